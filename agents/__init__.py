@@ -1,0 +1,45 @@
+"""The built-in algorithms. A `Policy` is non-delayed and needs `DelayWrapper`; an `Agent` plays as it is."""
+
+from delayed_bandit_env.agents.conversion import ConversionKLUCB, ConversionUCB
+from delayed_bandit_env.agents.elimination import OPSE, SuccessiveElimination
+from delayed_bandit_env.agents.epsilon_greedy import DelayedEpsilonGreedy, EpsilonGreedy
+from delayed_bandit_env.agents.exp3 import DelayedExp3, Exp3
+from delayed_bandit_env.agents.ftrl import INF, HybridFTRL
+from delayed_bandit_env.agents.klucb import KLUCB, DelayedKLUCB
+from delayed_bandit_env.agents.moss import MOSS, DelayedMOSS
+from delayed_bandit_env.agents.patient import PatientBandits
+from delayed_bandit_env.agents.thompson import DelayedThompson, EagerThompson, Thompson
+from delayed_bandit_env.agents.ucb1 import UCB1, DelayedUCB1
+from delayed_bandit_env.agents.uniform import Uniform
+
+__all__ = [
+    "INF", "KLUCB", "MOSS", "OPSE", "UCB1", "ConversionKLUCB", "ConversionUCB", "DelayedEpsilonGreedy",
+    "DelayedExp3", "DelayedKLUCB", "DelayedMOSS", "DelayedThompson", "DelayedUCB1", "EagerThompson",
+    "EpsilonGreedy", "Exp3", "HybridFTRL", "PatientBandits", "SuccessiveElimination", "Thompson", "Uniform",
+]  # fmt: skip
+
+POLICIES: dict[str, type] = {
+    "ucb1": UCB1,
+    "klucb": KLUCB,
+    "thompson": Thompson,
+    "moss": MOSS,
+    "epsilon-greedy": EpsilonGreedy,
+    "exp3": Exp3,
+    "inf": INF,
+}
+AGENTS: dict[str, type] = {
+    "uniform": Uniform,
+    "delayed-ucb1": DelayedUCB1,
+    "delayed-klucb": DelayedKLUCB,
+    "delayed-thompson": DelayedThompson,
+    "eager-thompson": EagerThompson,
+    "delayed-moss": DelayedMOSS,
+    "delayed-epsilon-greedy": DelayedEpsilonGreedy,
+    "delayed-exp3": DelayedExp3,
+    "hybrid-ftrl": HybridFTRL,
+    "successive-elimination": SuccessiveElimination,
+    "opse": OPSE,
+    "patient-bandits": PatientBandits,
+    "conversion-ucb": ConversionUCB,
+    "conversion-klucb": ConversionKLUCB,
+}

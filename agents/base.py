@@ -1,0 +1,131 @@
+"""What the built-in agents share: a tally of rewards, ways to pick an arm, and the two clocks."""
+
+import math
+
+import numpy as np
+
+from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.compilation import hot
+from delayed_bandit_env.protocols import Floats, Problem
+
+
+class CannotPlay(InputError):
+    """The agent is sound, but not made for this environment."""
+
+
+def require_unit_rewards(problem: Problem) -> None:
+    if problem.reward_range[0] < 0 or problem.reward_range[1] > 1:
+        raise CannotPlay("this agent needs rewards in [0, 1], and this environment's can lie outside")
+
+
+@hot
+def any_arm(n_arms: int, rng: np.random.Generator) -> int:
+    return int(rng.random() * n_arms)
+
+
+@hot
+def best_arm(scores: Floats, rng: np.random.Generator) -> int:
+    """The arm with the highest score. Ties are broken uniformly at random."""
+    best, top, ties = 0, scores[0], 1
+    for arm in range(1, len(scores)):
+        score = scores[arm]
+        if score >= top:
+            ties = ties + 1 if score == top else 1
+            best, top = arm, score
+    if ties > 1:
+        for _ in range(any_arm(ties, rng)):
+            best -= 1
+            while scores[best] != top:
+                best -= 1
+    return best
+
+
+@hot
+def weighted_arm(weights: Floats, total: float, rng: np.random.Generator) -> int:
+    """An arm drawn in proportion to `weights`, whose sum in order is `total`."""
+    point = rng.random() * total
+    arm, passed = 0, 0.0
+    for index in range(len(weights) - 1):
+        passed += weights[index]
+        arm += 1 if passed <= point else 0
+    return arm
+
+
+class Rule:
+    """Chooses from the rewards observed so far. One rule serves as a `Policy` and as a delayed `Agent`."""
+
+    rng: np.random.Generator
+    observed: int
+    counts: Floats
+    sums: Floats
+    scores: Floats
+
+    def start(self, problem: Problem, rng: np.random.Generator) -> None:
+        self.rng = rng
+        self.observed = 0
+        self.counts = np.zeros(problem.n_arms)
+        self.sums = np.zeros(problem.n_arms)
+        self.scores = np.full(problem.n_arms, math.inf)
+
+    def choose(self, t: int) -> int:
+        """The arm for decision `t`, counted from 1."""
+        raise NotImplementedError
+
+    @hot
+    def refresh(self, arm: int, reward: float) -> None:
+        """Called after each reward is tallied."""
+
+    @hot
+    def tally(self, arm: int, reward: float) -> None:
+        self.observed += 1
+        self.counts[arm] += 1
+        self.sums[arm] += reward
+        self.refresh(arm, reward)
+
+
+class OwnClock(Rule):
+    """The rule as a non-delayed policy: time is the number of rewards that it has been given."""
+
+    @hot
+    def act(self) -> int:
+        return self.choose(self.observed + 1)
+
+    @hot
+    def update(self, arm: int, reward: float) -> None:
+        self.tally(arm, reward)
+
+
+class RealClock(Rule):
+    """The rule as a delayed agent: the rewards that have arrived, and the real time (thesis, section 4.3)."""
+
+    @hot
+    def act(self, step: int) -> int:
+        return self.choose(step + 1)
+
+    @hot
+    def observe(self, step: int, arm: int, reward: float) -> None:
+        self.tally(arm, reward)
+
+
+class CountsPulls(RealClock):
+    """A delayed agent that also looks at its pulls, answered or not."""
+
+    pulls: Floats
+    last_pulled: int
+
+    def start_counting(self, problem: Problem, rng: np.random.Generator) -> None:
+        self.start(problem, rng)
+        self.pulls = np.zeros(problem.n_arms)
+        self.last_pulled = 0
+
+    @hot
+    def act(self, step: int) -> int:
+        arm = self.last_pulled = self.choose(step + 1)
+        self.pulls[arm] += 1
+        return arm
+
+    @hot
+    def redirected(self, step: int, chosen: int, played: int) -> None:
+        self.pulls[chosen] -= 1
+        self.pulls[played] += 1
+        self.last_pulled = played

@@ -1,0 +1,101 @@
+"""UCB and KL-UCB for delayed conversions (Vernade, Cappé and Perchet 2017). They are told the delay law.
+
+Only successes count. With F the law of their delay, an arm's exposure is `Ñ = Σ F(age of each pull)`, and
+its rate `θ = successes / Ñ`. F is rounded to 64 equal levels, so a step costs the same however long delays are.
+"""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from delayed_bandit_env.agents.base import CannotPlay, CountsPulls, best_arm, require_unit_rewards
+from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.protocols import Floats, Ints, Problem
+
+LEVELS = 64
+
+
+@hot
+def poisson_upper(successes: float, level: float) -> float:
+    """The largest m with `s ln(s / m) + m - s <= level`, by Newton's method from above."""
+    if successes <= 0 or level <= 0:
+        return successes + level
+    upper = successes + level + math.sqrt(2 * successes * level)
+    while True:
+        change = (successes * math.log(successes / upper) + upper - successes - level) / (1 - successes / upper)
+        upper -= change
+        if not change > 1e-5 * upper:
+            return upper
+
+
+class Exposure(CountsPulls):
+    informed: ClassVar[bool] = True
+    ages: Ints
+    """The age at which a pull reaches each level of F."""
+    level_size: float
+    recent: Ints
+    reached: Ints
+
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        require_unit_rewards(problem)
+        cdf = problem.delay_cdf
+        if len(cdf) == 0:
+            raise CannotPlay("this agent must be told the delay law, in Problem.delay_cdf")
+        self.start_counting(problem, rng)
+        self.level_size = cdf[-1] / LEVELS
+        self.ages = np.zeros(LEVELS, np.int64)
+        age = 0
+        for level in range(LEVELS):
+            while cdf[age] < (level + 0.5) * self.level_size:
+                age += 1
+            self.ages[level] = age
+        size = 1
+        while size <= age:
+            size *= 2
+        self.recent = np.zeros(size, np.int64)
+        self.reached = np.zeros(problem.n_arms, np.int64)
+
+    def score_arms(self, level: float) -> None:
+        raise NotImplementedError
+
+    @hot
+    def choose(self, t: int) -> int:
+        last_step, mask = t - 2, len(self.recent) - 1
+        self.recent[last_step & mask] = self.last_pulled
+        for level in range(LEVELS):
+            if self.ages[level] <= last_step:
+                self.reached[self.recent[last_step - self.ages[level] & mask]] += 1
+        self.score_arms(math.log(t))
+        return best_arm(self.scores, self.rng)
+
+
+@compilable
+class ConversionUCB(Exposure):
+    """The rate corrected for delay, plus sqrt(N / Ñ) sqrt(ln t / (2 Ñ))."""
+
+    @hot
+    def score_arms(self, level: float) -> None:
+        for arm in range(len(self.scores)):
+            exposure = self.reached[arm] * self.level_size
+            if exposure > 0:
+                self.scores[arm] = (self.sums[arm] + math.sqrt(self.pulls[arm] * level / 2)) / exposure
+
+
+@compilable
+class ConversionKLUCB(Exposure):
+    """The highest rate that a Poisson confidence bound on the corrected rate allows."""
+
+    @hot
+    def score_arms(self, level: float) -> None:
+        scores: Floats = self.scores
+        top = 0.0
+        for offset in range(len(scores)):
+            arm = self.last_pulled + offset  # the likely winner first, so that fewer arms need solving
+            arm -= len(scores) if arm >= len(scores) else 0
+            exposure, successes = self.reached[arm] * self.level_size, self.sums[arm]
+            if exposure > 0:
+                scores[arm] = (successes + level + math.sqrt(2 * successes * level)) / exposure
+                if scores[arm] >= top:
+                    scores[arm] = poisson_upper(successes, level) / exposure
+            top = max(top, scores[arm])

@@ -1,0 +1,76 @@
+"""Elimination under delay (Lancewicki, Segal, Koren and Mansour 2021).
+
+Pull each active arm once, then drop every arm whose upper bound is below another's lower bound.
+"""
+
+import math
+
+import numpy as np
+
+from delayed_bandit_env.agents.base import CountsPulls, any_arm, require_unit_rewards
+from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.protocols import Ints, Problem
+
+
+class Elimination(CountsPulls):
+    confidence: float
+    active: Ints
+    n_active: int
+    position: int
+
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        require_unit_rewards(problem)
+        self.start_counting(problem, rng)
+        self.confidence = 2 * math.log(problem.horizon)
+        self.n_active, self.position = problem.n_arms, 0
+        self.active = np.zeros(problem.n_arms, np.int64)
+        for arm in range(problem.n_arms):  # a random order, so that no position is favoured
+            other = any_arm(arm + 1, rng)
+            self.active[arm] = self.active[other]
+            self.active[other] = arm
+
+    def bounds(self, arm: int) -> tuple[float, float]:
+        raise NotImplementedError
+
+    @hot
+    def choose(self, t: int) -> int:
+        if self.position == self.n_active:
+            self._eliminate()
+            self.position = 0
+        self.position += 1
+        return int(self.active[self.position - 1])
+
+    @hot
+    def _eliminate(self) -> None:
+        bar = -math.inf
+        for index in range(self.n_active):
+            lower, self.scores[index] = self.bounds(self.active[index])
+            bar = max(bar, lower)
+        kept = 0
+        for index in range(self.n_active):
+            if self.scores[index] >= bar:
+                self.active[kept] = self.active[index]
+                kept += 1
+        self.n_active = kept
+
+
+@compilable
+class SuccessiveElimination(Elimination):
+    """Elimination with the observed mean, give or take sqrt(2 ln T / n)."""
+
+    @hot
+    def bounds(self, arm: int) -> tuple[float, float]:
+        count = max(self.counts[arm], 1.0)
+        mean, radius = self.sums[arm] / count, math.sqrt(self.confidence / count)
+        return mean - radius, mean + radius
+
+
+@compilable
+class OPSE(Elimination):
+    """Elimination that counts missing rewards as 1 in the upper bound and 0 in the lower."""
+
+    @hot
+    def bounds(self, arm: int) -> tuple[float, float]:
+        pulls = max(self.pulls[arm], 1.0)
+        radius = math.sqrt(self.confidence / pulls)
+        return self.sums[arm] / pulls - radius, (self.sums[arm] + pulls - self.counts[arm]) / pulls + radius

@@ -1,0 +1,38 @@
+"""Epsilon-greedy (Sutton and Barto 2018, section 2.2). An arm without a reward counts as the best."""
+
+import numpy as np
+
+from delayed_bandit_env import checks
+from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, any_arm, best_arm
+from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.protocols import Problem
+
+
+class EpsilonGreedyRule(Rule):
+    epsilon: float
+
+    def __init__(self, epsilon: float = 0.1) -> None:
+        self.epsilon = checks.number("epsilon", epsilon, 0, 1)
+
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        self.start(problem, rng)
+
+    @hot
+    def choose(self, t: int) -> int:
+        if self.rng.random() < self.epsilon:
+            return any_arm(len(self.scores), self.rng)
+        return best_arm(self.scores, self.rng)
+
+    @hot
+    def refresh(self, arm: int, reward: float) -> None:
+        self.scores[arm] = self.sums[arm] / self.counts[arm]
+
+
+@compilable
+class EpsilonGreedy(EpsilonGreedyRule, OwnClock):
+    """Any arm with chance epsilon, and otherwise the best mean."""
+
+
+@compilable
+class DelayedEpsilonGreedy(EpsilonGreedyRule, RealClock):
+    """Epsilon-greedy on the rewards that have arrived."""

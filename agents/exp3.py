@@ -1,0 +1,36 @@
+"""Exp3 on losses (Auer, Cesa-Bianchi, Freund and Schapire 2002): `p ∝ exp(-η L)`.
+
+`η = sqrt(ln K / (t K + O))`, where O sums the feedback outstanding at each decision so far and is 0 without
+delay (György and Joulani 2021; for constant delays, Neu et al. 2010). With `fixed_horizon`, t is T / 2.
+"""
+
+import math
+
+from delayed_bandit_env.agents.importance import LossWeights, WeightedAgent, WeightedPolicy
+from delayed_bandit_env.compilation import compilable, hot
+
+
+class ExponentialWeights(LossWeights):
+    @hot
+    def weigh(self, t: float, backlog: float) -> float:
+        losses, weights = self.losses, self.weights
+        n_arms = len(losses)
+        rate = math.sqrt(math.log(n_arms) / (t * n_arms + backlog))
+        least = losses[0]
+        for arm in range(1, n_arms):
+            least = min(least, losses[arm])
+        total = 0.0
+        for arm in range(n_arms):
+            weights[arm] = math.exp(rate * (least - losses[arm]))  # at most 1, so nothing overflows
+            total += weights[arm]
+        return total
+
+
+@compilable
+class Exp3(ExponentialWeights, WeightedPolicy):
+    """Exponential weights on estimated losses."""
+
+
+@compilable
+class DelayedExp3(ExponentialWeights, WeightedAgent):
+    """Exp3 on the losses that have arrived, slowed by the backlog."""

@@ -1,0 +1,124 @@
+"""KL-UCB (Garivier and Cappé 2011): the largest q with `n kl(mean, q) <= ln t + c ln ln t`.
+
+The choice is that of solving every arm's index at every step, but most steps solve none. An index is
+concave in the level, so its tangent from the last solve bounds it, and the leader usually clears all bounds.
+"""
+
+import math
+
+import numpy as np
+
+from delayed_bandit_env import checks
+from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, best_arm, require_unit_rewards
+from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.protocols import Floats, Problem
+
+
+@hot
+def exploration_level(t: int, c: float) -> float:
+    """0 while the formula is undefined or negative."""
+    log_t = math.log(t)
+    return max(log_t + c * math.log(log_t), 0.0) if t > 1 else 0.0
+
+
+@hot
+def kl_upper(mean: float, budget: float) -> float:
+    """The largest q with kl(mean, q) <= budget."""
+    if mean >= 1 or budget <= 0:
+        return mean
+    if mean < 1e-12:
+        return 1 - math.exp(-budget)
+    # Halley's method in w = ln((1 - mean) / (1 - q)), where kl is close to linear, from its series about 0.
+    rest = 1 - mean
+    w = math.sqrt(2 * mean * budget / rest) + (1 + rest) * budget / (3 * rest)
+    while True:
+        gap = rest * math.exp(-w)
+        q = 1 - gap
+        excess = rest * w - mean * math.log(q / mean) - budget
+        lead = q - mean
+        change = excess * q * lead / max(lead * lead - 0.5 * excess * mean * gap, 0.5 * lead * lead)
+        if not abs(change) > 1e-3 * min(w, 1.0) + 1e-12 * w:
+            return 1 - gap * (1 + change * (1 + 0.5 * change))
+        w -= change
+
+
+@hot
+def surely_exceeds(mean: float, count: float, level: float, rival: float) -> bool:
+    """Whether the index is above `rival`, by a bound on kl without logarithms: 1 / (q (1 - q)) is convex."""
+    near, far = mean * (1 - mean), rival * (1 - rival)
+    return mean > rival or (far > 0 and count * (rival - mean) ** 2 * (far + 2 * near) < 6 * level * near * far)
+
+
+class KLUCBRule(Rule):
+    c: float
+    leader: int
+    intercepts: Floats
+    slopes: Floats
+
+    def __init__(self, c: float = 3.0) -> None:
+        self.c = checks.number("c", c, 0, 1000)
+
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        require_unit_rewards(problem)
+        self.start(problem, rng)
+        self.leader = 0
+        self.intercepts = np.full(problem.n_arms, math.inf)
+        self.slopes = np.zeros(problem.n_arms)
+
+    @hot
+    def choose(self, t: int) -> int:
+        level = exploration_level(t, self.c)
+        scores, leader = self.scores, self.leader
+        for arm in range(len(scores)):
+            scores[arm] = self.intercepts[arm] + self.slopes[arm] * level
+        rival = self._runner_up()
+        top = self._score_against(leader, level, rival)
+        if top <= rival:
+            scores[leader] = top
+            for arm in range(len(scores)):
+                if arm != leader and scores[arm] >= top:
+                    scores[arm] = self._solve(arm, level)
+                    top = max(top, scores[arm])
+            self.leader = best_arm(scores, self.rng)
+        return self.leader
+
+    @hot
+    def refresh(self, arm: int, reward: float) -> None:
+        self.intercepts[arm] = math.inf
+
+    @hot
+    def _runner_up(self) -> float:
+        rival = self.scores[self.leader] = -1.0
+        for arm in range(len(self.scores)):
+            rival = max(rival, self.scores[arm])
+        return rival
+
+    @hot
+    def _score_against(self, arm: int, level: float, rival: float) -> float:
+        """The arm's index, or infinity where that is surely above `rival`."""
+        count = self.counts[arm]
+        if count > 0 and surely_exceeds(self.sums[arm] / count, count, level, rival):
+            return math.inf
+        return self._solve(arm, level)
+
+    @hot
+    def _solve(self, arm: int, level: float) -> float:
+        count = self.counts[arm]
+        if count == 0:
+            return math.inf
+        mean = self.sums[arm] / count
+        index = kl_upper(mean, level / count)
+        if index > mean or mean == 1:
+            self.slopes[arm] = index * (1 - index) / max((index - mean) * count, 1e-300)
+            self.intercepts[arm] = index - self.slopes[arm] * level + 1e-7  # slack for the solver's error
+        return index
+
+
+@compilable
+class KLUCB(KLUCBRule, OwnClock):
+    """The highest mean that a Bernoulli confidence bound allows."""
+
+
+@compilable
+class DelayedKLUCB(KLUCBRule, RealClock):
+    """KL-UCB's index on the rewards that have arrived."""

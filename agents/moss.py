@@ -1,0 +1,38 @@
+"""MOSS (Audibert and Bubeck 2009): the highest `mean + sqrt(max(0, ln(T / (K n))) / n)`."""
+
+import math
+
+import numpy as np
+
+from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, best_arm, require_unit_rewards
+from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.protocols import Problem
+
+
+class MOSSRule(Rule):
+    fair_share: float
+
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        require_unit_rewards(problem)
+        self.start(problem, rng)
+        self.fair_share = problem.horizon / problem.n_arms
+
+    @hot
+    def choose(self, t: int) -> int:
+        return best_arm(self.scores, self.rng)
+
+    @hot
+    def refresh(self, arm: int, reward: float) -> None:
+        count = self.counts[arm]
+        bonus = math.sqrt(math.log(self.fair_share / count) / count) if count < self.fair_share else 0.0
+        self.scores[arm] = self.sums[arm] / count + bonus
+
+
+@compilable
+class MOSS(MOSSRule, OwnClock):
+    """An index whose bonus ends when an arm has had its share of the horizon."""
+
+
+@compilable
+class DelayedMOSS(MOSSRule, RealClock):
+    """MOSS's index on the rewards that have arrived."""

@@ -1,0 +1,42 @@
+"""PatientBandits (Gael Manegueu, Vernade, Carpentier and Valko 2020).
+
+The index is `sum seen / N + sqrt(2 ln(2 K T³) / N) + 2 N^-min(alpha, 1/2)`, where N counts pulls.
+The last term covers what is still missing if the delays' tail falls like `d^-alpha`.
+"""
+
+import math
+
+import numpy as np
+
+from delayed_bandit_env import checks
+from delayed_bandit_env.agents.base import CountsPulls, best_arm, require_unit_rewards
+from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.protocols import Problem
+
+
+@compilable
+class PatientBandits(CountsPulls):
+    """UCB on all pulls, with a second bonus for the rewards that are still missing."""
+
+    alpha: float
+    confidence: float
+
+    def __init__(self, alpha: float = 0.5) -> None:
+        self.alpha = checks.positive("alpha", alpha)
+
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        require_unit_rewards(problem)
+        self.start_counting(problem, rng)
+        self.confidence = 2 * (math.log(2 * problem.n_arms) + 3 * math.log(problem.horizon))
+
+    @hot
+    def choose(self, t: int) -> int:
+        self.refresh(self.last_pulled, 0.0)
+        return best_arm(self.scores, self.rng)
+
+    @hot
+    def refresh(self, arm: int, reward: float) -> None:
+        pulls = self.pulls[arm]
+        if pulls > 0:
+            missing = 2 * (math.pow(pulls, -self.alpha) if self.alpha < 0.5 else 1 / math.sqrt(pulls))
+            self.scores[arm] = self.sums[arm] / pulls + math.sqrt(self.confidence / pulls) + missing

@@ -1,0 +1,102 @@
+"""Thompson sampling (Thompson 1933; under delay, Chapelle and Li 2011): the best of one draw for each arm.
+
+Rewards in [0, 1] have a Beta(1, 1) prior, and a reward r counts as r successes and 1 - r failures.
+Other rewards have a normal posterior with a flat prior and a variance pooled over the arms.
+`variance` scales the posterior's variance about its mean, which gives the Thompson-X heuristics.
+"""
+
+import math
+
+import numpy as np
+
+from delayed_bandit_env import checks
+from delayed_bandit_env.agents.base import (
+    CountsPulls,
+    OwnClock,
+    RealClock,
+    Rule,
+    best_arm,
+    require_unit_rewards,
+)
+from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.protocols import Problem
+
+
+@hot
+def posterior_draw(successes: float, trials: float, rng: np.random.Generator) -> float:
+    return rng.beta(1 + successes, 1 + trials - successes) if trials else rng.random()
+
+
+class ThompsonRule(Rule):
+    variance: float
+    bounded: bool
+    squares: float
+    freedom: float
+
+    def __init__(self, variance: float = 1.0) -> None:
+        self.variance = checks.number("variance", variance, 0, 1e6)
+
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        self.start(problem, rng)
+        self.bounded = problem.reward_range[0] >= 0 and problem.reward_range[1] <= 1
+        self.squares = self.freedom = 0.0
+
+    @hot
+    def choose(self, t: int) -> int:
+        if self.bounded:
+            self._draw_betas()
+        else:
+            self._draw_normals()
+        return best_arm(self.scores, self.rng)
+
+    @hot
+    def refresh(self, arm: int, reward: float) -> None:
+        count = self.counts[arm]
+        if not self.bounded and count > 1:
+            deviation = reward - self.sums[arm] / count
+            self.squares += deviation * deviation * count / (count - 1)
+            self.freedom += 1
+
+    @hot
+    def _draw_betas(self) -> None:
+        for arm in range(len(self.scores)):
+            draw = posterior_draw(self.sums[arm], self.counts[arm], self.rng)
+            if self.variance != 1:
+                mean = (self.sums[arm] + 1) / (self.counts[arm] + 2)
+                draw = mean + math.sqrt(self.variance) * (draw - mean)
+            self.scores[arm] = draw
+
+    @hot
+    def _draw_normals(self) -> None:
+        """An arm's score stays infinite until it has two rewards, so that the noise is known first."""
+        noise = self.variance * self.squares / max(self.freedom, 1.0)
+        for arm in range(len(self.scores)):
+            count = self.counts[arm]
+            if count > 1:
+                spread = math.sqrt(noise / count)
+                self.scores[arm] = self.sums[arm] / count + spread * self.rng.standard_normal()
+
+
+@compilable
+class Thompson(ThompsonRule, OwnClock):
+    """The best of one draw from each arm's posterior."""
+
+
+@compilable
+class DelayedThompson(ThompsonRule, RealClock):
+    """Thompson sampling on the rewards that have arrived."""
+
+
+@compilable
+class EagerThompson(CountsPulls):
+    """Thompson sampling that counts each pending pull as a 0 until it arrives."""
+
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        require_unit_rewards(problem)
+        self.start_counting(problem, rng)
+
+    @hot
+    def choose(self, t: int) -> int:
+        for arm in range(len(self.scores)):
+            self.scores[arm] = posterior_draw(self.sums[arm], self.pulls[arm], self.rng)
+        return best_arm(self.scores, self.rng)

@@ -1,0 +1,80 @@
+"""Errors that name their cause, the stated limits, and the checks that raise them."""
+
+import difflib
+import math
+from collections.abc import Collection
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_ARMS = 100_000
+MAX_HORIZON = 1_000_000_000
+MAX_RUNS = 1_000_000
+MAX_NESTING = 20
+MAX_TEXT = 1_000_000
+
+
+class InputError(ValueError):
+    """Something that the caller gave cannot be used. The command line prints these without a traceback."""
+
+
+class ArmError(InputError):
+    """`ArmError(arm, n_arms)`. The message is built late, because compiled code cannot format text."""
+
+    def __str__(self) -> str:
+        arm, n_arms = self.args
+        return f"the action {arm!r} is out of range: arms are the integers from 0 to {n_arms - 1}"
+
+
+def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) < 1e300:
+        raise InputError(f"{name} must be a finite number, not {value!r}")
+    if not low <= float(value) <= high:
+        span = f"at least {low:,.12g}" if high == math.inf else f"from {low:,.12g} to {high:,.12g}"
+        raise InputError(f"{name} must be {span}, not {value}")
+    return float(value)
+
+
+def positive(name: str, value: Any) -> float:
+    if number(name, value) <= 0:
+        raise InputError(f"{name} must be above 0, not {value}")
+    return float(value)
+
+
+def whole(name: str, value: Any, low: float = 0, high: float = math.inf) -> int:
+    if not number(name, value, low, high).is_integer():
+        raise InputError(f"{name} must be a whole number, not {value}")
+    return int(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be true or false, not {value!r}")
+    return bool(value)
+
+
+def numbers(
+    name: str, values: Any, low: float = -1e300, high: float = 1e300, ndim: int = 1
+) -> NDArray[np.float64]:
+    """A private copy of a non-empty list or table, every entry within the range."""
+    shape = "list" if ndim == 1 else "table"
+    try:
+        array = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"{name} must be a {shape} of numbers, not {values!r:.80}") from None
+    if array.ndim != ndim or array.size == 0:
+        raise InputError(f"{name} must be a non-empty {shape} of numbers, not {values!r:.80}")
+    outside = array[~((array >= low) & (array <= high))]
+    if outside.size:
+        number(f"each of {name}", float(outside[0]), low, high)
+    return array
+
+
+def one_of(kind: str, name: Any, known: Collection[str]) -> str:
+    if isinstance(name, str) and name in known:
+        return name
+    close = difflib.get_close_matches(str(name).lower()[:100], list(known), n=1)
+    hint = f" Did you mean {close[0]!r}?" if close else ""
+    raise InputError(f"unknown {kind} {name!r:.80}.{hint} The choices are: {', '.join(known)}")

@@ -1,0 +1,158 @@
+"""The Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from delayed_bandit_env import checks
+from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.compilation.primitives import checked_arm
+from delayed_bandit_env.envs import observations, rendering
+from delayed_bandit_env.envs.episode import FEATURES, Episode
+from delayed_bandit_env.envs.presets import PRESETS
+from delayed_bandit_env.game.bandit import Bandit
+from delayed_bandit_env.processes import noise
+from delayed_bandit_env.protocols import Feedback
+from delayed_bandit_env.text import build
+
+BLOCK_CELLS = 2**16
+
+
+class DelayedBanditEnv(gym.Env[Any, Any]):
+    """A bandit whose rewards come late, out of order or never.
+
+    ## Actions
+    An arm, counted from 0.
+
+    ## Observations
+    `"summary"`: for each arm, what `arrived` at this step and its `arrived_sum`, the `mean` of the rewards
+    seen, their `mean_per_pull`, and the `observed` and `pending` pulls as fractions of the horizon; then the
+    `time`. `"flat"`: the same in one vector. `"sets"`: this step's (step, arm, reward) triples, which
+    `info["feedback"]` holds in every form.
+
+    ## Rewards
+    `"delayed"`: the sum of what arrives, and on the last step also what never did. `"immediate"`: the
+    pull's own reward, as a training signal.
+
+    ## Episode end
+    `terminated` at the horizon, with `regret` and `pseudo_regret` in `info`.
+
+    ## Arguments
+    `observation`, `reward`, `render_mode`, and those of the preset in `presets.py`.
+    """
+
+    metadata = {"render_modes": ["rgb_array", "ansi"], "render_fps": 30}  # noqa: RUF012
+
+    def __init__(
+        self,
+        preset: str | Bandit = "DelayedBandit-v0",
+        observation: str = "summary",
+        reward: str = "delayed",
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        self.bandit: Bandit = build(preset, PRESETS[preset], **settings) if isinstance(preset, str) else preset
+        self.observation = checks.one_of("observation", observation, observations.FORMS)
+        self.reward = checks.one_of("reward", reward, ("delayed", "immediate"))
+        self.render_mode = render_mode and checks.one_of("render_mode", render_mode, ("rgb_array", "ansi"))
+        self.n_arms, self.horizon = self.bandit.n_arms, self.bandit.horizon
+        self.action_space = gym.spaces.Discrete(self.n_arms)
+        self.observation_space = observations.observation_space(observation, self.bandit)
+        self._slices = tuple(observations.summary_slices(self.n_arms).values())
+        self._episode = Episode(self.n_arms, self.horizon, pays_at_once=reward == "immediate")
+        self._episode.over = True
+        self._seed: int | None = None
+        self._resets = 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        if seed is not None:
+            self._seed, self._resets = noise.as_seed(seed), 0
+            super().reset(seed=self._seed)
+        elif self._seed is None:
+            self._seed = int(self.np_random.integers(2**63))
+        self._reel = self.bandit.reel(noise.episode_keys(np.array([self._seed], np.uint64), self._resets))
+        self._resets += 1
+        self._load_block()
+        self._tape.begin(0)
+        self._episode.reset()
+        self._summary = np.zeros(len(FEATURES) * self.n_arms + 1, np.float32)
+        self._cells: Any = memoryview(self._summary)  # type: ignore[arg-type]
+        self._history = rendering.History(self.n_arms, self.horizon) if self.render_mode else None
+        return self._observe(()), {"feedback": ()}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        episode = self._episode
+        if episode.over:
+            raise ResetNeeded("step needs a reset first: the episode has ended, or has not begun")
+        arm = checked_arm(action, self.n_arms)
+        game = episode.game
+        if game.steps == self._tape.stop:
+            self._load_block()
+        paid = episode.step(self._quick_tape, 0, arm, self._cells)
+
+        flight = game.in_flight
+        arrived = []
+        for slot in episode.arrivals[: episode.n_arrivals]:
+            arrived.append(_new_tuple(Feedback, (flight.step[slot], flight.item[slot], flight.value[slot])))
+        feedback = tuple(arrived)
+        info: dict[str, Any] = {"feedback": feedback}
+        if episode.over:
+            info.update(regret=game.regret, pseudo_regret=game.pseudo_regret)
+        if self._history:
+            self._history.record(arm, feedback)
+        return self._observe(feedback), paid, episode.over, False, info
+
+    def render(self) -> Any:
+        if self._seed is None:
+            raise ResetNeeded("render needs a reset first")
+        if self._history is None:
+            return None
+        return self._history.text() if self.render_mode == "ansi" else self._history.picture()
+
+    def _observe(self, feedback: tuple[Feedback, ...]) -> Any:
+        if self.observation == "sets":
+            return tuple((np.int64(step), np.int64(arm), np.array(reward)) for step, arm, reward in feedback)
+        flat = self._summary.copy()
+        if self.observation == "flat":
+            return flat
+        arrived, arrived_sum, mean, mean_per_pull, observed, pending, time = self._slices
+        return {  # spelled out, because a comprehension would take a tenth of the step
+            "arrived": flat[arrived],
+            "arrived_sum": flat[arrived_sum],
+            "mean": flat[mean],
+            "mean_per_pull": flat[mean_per_pull],
+            "observed": flat[observed],
+            "pending": flat[pending],
+            "time": flat[time],
+        }
+
+    def _load_block(self) -> None:
+        self._tape = self._reel.advance(max(1, BLOCK_CELLS // self.n_arms))
+        self._quick_tape = _with_memoryviews(self._tape)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_cells", "_quick_tape")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_tape" in state:
+            self._cells = memoryview(self._summary)  # type: ignore[arg-type]
+            self._quick_tape = _with_memoryviews(self._tape)
+
+
+class ResetNeeded(gym.error.ResetNeeded, InputError):
+    pass
+
+
+_new_tuple = tuple.__new__  # twice as fast as calling a NamedTuple
+
+
+def _with_memoryviews(tape: Any) -> Any:
+    """A tape on the same memory that yields plain Python numbers, far faster to work with than NumPy's."""
+    quick = object.__new__(type(tape))
+    for name, value in vars(tape).items():
+        setattr(quick, name, value.data if isinstance(value, np.ndarray) else value)
+    return quick

@@ -1,0 +1,87 @@
+"""The arguments of each registered environment. Every one is a preset of the same game."""
+
+from collections.abc import Callable
+from typing import Any
+
+from delayed_bandit_env import checks
+from delayed_bandit_env.delays import ByReward, Capped, Never
+from delayed_bandit_env.game.bandit import Bandit, SimulatedBandit
+from delayed_bandit_env.rewards import Bernoulli, Beta, Between, Gaussian
+
+
+def _means(means: Any, n_arms: int | None, default: tuple[float, ...] = (0.8, 0.9), most: float = 1) -> Any:
+    if means is not None:
+        return means
+    return default if n_arms is None else Between(0, most)
+
+
+def bandit(
+    rewards: Any = "bernoulli([0.8, 0.9])", delay: Any = 75, horizon: int | None = None, shuffle: bool = False
+) -> Bandit:
+    """Any reward process with any delay process."""
+    return SimulatedBandit(rewards, delay, horizon, shuffle)
+
+
+def bernoulli(
+    means: Any = None, n_arms: int | None = None, delay: Any = 75, horizon: int = 1000, shuffle: bool = False
+) -> Bandit:
+    """Rewards of 0 or 1. The defaults are the thesis's experiment."""
+    return SimulatedBandit(Bernoulli(_means(means, n_arms), n_arms), delay, horizon, shuffle)
+
+
+def beta(
+    means: Any = None,
+    n_arms: int | None = None,
+    concentration: float = 4,
+    delay: Any = 75,
+    horizon: int = 1000,
+    shuffle: bool = False,
+) -> Bandit:
+    """Continuous rewards in [0, 1]."""
+    return SimulatedBandit(Beta(_means(means, n_arms), n_arms, concentration), delay, horizon, shuffle)
+
+
+def gaussian(
+    means: Any = None,
+    n_arms: int | None = None,
+    sd: float = 1,
+    delay: Any = 75,
+    horizon: int = 1000,
+    shuffle: bool = False,
+) -> Bandit:
+    """Unbounded normal rewards."""
+    return SimulatedBandit(Gaussian(_means(means, n_arms), n_arms, sd), delay, horizon, shuffle)
+
+
+def adversarial(
+    rewards: Any = "switching", delay: Any = 75, horizon: int | None = None, shuffle: bool = False
+) -> Bandit:
+    """A named sequence (switching, late_start, blocks, drifting), or your table of steps by arms."""
+    return SimulatedBandit(rewards, delay, horizon, shuffle)
+
+
+def conversion(
+    means: Any = None,
+    n_arms: int | None = None,
+    delay: Any = "geometric(500)",
+    window: int | None = 1000,
+    horizon: int = 10_000,
+    shuffle: bool = False,
+) -> Bandit:
+    """A success is reported late, within the window; a failure when it closes, or never without one."""
+    if window is None:
+        delays = ByReward(success=delay, failure=Never())
+    else:
+        delays = ByReward(success=Capped(delay, checks.whole("window", window)), failure=window)
+    rates = _means(means, n_arms, default=(0.1, 0.05, 0.03), most=0.1)
+    return SimulatedBandit(Bernoulli(rates, n_arms), delays, horizon, shuffle)
+
+
+PRESETS: dict[str, Callable[..., Bandit]] = {
+    "DelayedBandit-v0": bandit,
+    "DelayedBernoulli-v0": bernoulli,
+    "DelayedBeta-v0": beta,
+    "DelayedGaussian-v0": gaussian,
+    "DelayedAdversarial-v0": adversarial,
+    "DelayedConversion-v0": conversion,
+}

@@ -1,0 +1,40 @@
+"""The ordinary Gymnasium loop, for any agent and through any wrappers."""
+
+from typing import Any, NamedTuple
+
+from delayed_bandit_env.evaluation.environments import as_bandit, make_env
+from delayed_bandit_env.processes.noise import agent_rng
+from delayed_bandit_env.wrappers.names import as_agent
+
+
+class Playthrough(NamedTuple):
+    arms: list[int]
+    reward: float
+    pseudo_regret: float | None
+    """None if a wrapper ended the episode early."""
+    regret: float | None
+
+
+def play(agent: Any, env: Any, seed: int = 0) -> Playthrough:
+    """One episode. With `seed=result.seeds[i]`, it repeats run `i` of an evaluation.
+
+    An agent instance plays as itself, so its state can be looked at afterwards.
+    """
+    if isinstance(agent, str | type) or not hasattr(agent, "observe"):
+        agent = as_agent(agent)
+    if isinstance(env, str):
+        env = make_env(env)
+    bandit = getattr(env.unwrapped, "bandit", None) or as_bandit(env)
+    env.reset(seed=seed)
+    agent.reset(bandit.problem(agent), agent_rng(seed))
+    arms: list[int] = []
+    total, over = 0.0, False
+    while not over:
+        arm = agent.act(len(arms))
+        _, reward, terminated, truncated, info = env.step(arm)
+        for feedback in info["feedback"]:
+            agent.observe(*feedback)
+        arms.append(int(arm))
+        total += float(reward)
+        over = terminated or truncated
+    return Playthrough(arms, total, info.get("pseudo_regret"), info.get("regret"))

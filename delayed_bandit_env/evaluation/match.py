@@ -1,0 +1,92 @@
+"""The run loop. It is always compiled; an agent that is not gets called back from it."""
+
+import copy
+import ctypes
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.compilation.primitives import ask_python, call_python, checked_arm, clone
+from delayed_bandit_env.game.game import Game
+from delayed_bandit_env.game.ledger import NONE
+from delayed_bandit_env.game.tape import Tape
+from delayed_bandit_env.processes import noise
+from delayed_bandit_env.processes.noise import Keys
+from delayed_bandit_env.protocols import Floats, Ints, Problem
+
+Table = np.ndarray[tuple[int, int], np.dtype[np.float64]]
+Traces = np.ndarray[tuple[int, int, int], np.dtype[np.float64]]
+
+
+@compilable
+class Scores:
+    """A row for each run. The curves hold totals after each checkpoint, and NaN if a run ended before it."""
+
+    checkpoints: Ints
+    steps: Ints
+    pseudo_regret: Floats
+    regret: Floats
+    reward: Floats
+    regret_curves: Table
+    reward_curves: Table
+    traces: Traces
+
+    def __init__(self, runs: int, checkpoints: Ints, trace_width: int) -> None:
+        self.checkpoints = checkpoints
+        self.steps = np.zeros(runs, np.int64)
+        self.pseudo_regret, self.regret, self.reward = np.zeros((3, runs))
+        self.regret_curves, self.reward_curves = np.full((2, runs, len(checkpoints)), np.nan)
+        self.traces = np.full((runs, len(checkpoints), trace_width), np.nan)
+
+    def put(self, first_run: int, part: "Scores") -> None:
+        for name, rows in vars(part).items():
+            if name != "checkpoints":
+                getattr(self, name)[first_run : first_run + len(rows)] = rows
+
+
+@compilable
+class Match:
+    """One agent on a batch of runs. The batch's tape is one block, or else the batch is one run."""
+
+    player: Any
+    game: Game
+    scores: Scores
+    point: int
+
+    def __init__(self, player: Any, problem: Problem, scores: Scores) -> None:
+        self.player, self.scores = player, scores
+        self.game = Game(problem.n_arms, problem.horizon)
+
+    def play(self, tape: Tape) -> None:
+        game, scores = self.game, self.scores
+        for run in range(len(scores.steps)):
+            if tape.start == 0:
+                tape.begin(run)
+                game.reset()
+                self.player.begin(run)
+                self.point = 0
+            self._play_block(tape, run)
+            scores.steps[run] = game.steps
+            scores.pseudo_regret[run] = game.pseudo_regret
+            scores.regret[run] = game.regret
+            scores.reward[run] = game.total_reward
+
+    @hot
+    def _play_block(self, tape: Tape, run: int) -> None:
+        game, player, scores = self.game, self.player, self.scores
+        flight = game.in_flight
+        for step in range(tape.start, tape.stop):
+            if not game.pull(tape, run, checked_arm(player.act(step), game.n_arms)):
+                return
+            slot = game.first_arrival()
+            while slot != NONE:
+                player.observe(int(flight.step[slot]), int(flight.item[slot]), flight.value[slot])
+                slot = game.next_arrival()
+            if game.steps == scores.checkpoints[self.point]:
+                scores.regret_curves[run, self.point] = game.pseudo_regret
+                scores.reward_curves[run, self.point] = game.total_reward
+                player.trace(scores, run, self.point)
+                self.point += 1

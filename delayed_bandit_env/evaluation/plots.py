@@ -1,0 +1,73 @@
+"""The plots' shared look. Importing this loads matplotlib."""
+
+import io
+import textwrap
+from collections.abc import Iterator
+from itertools import cycle, product
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from matplotlib.figure import Figure
+
+from delayed_bandit_env.checks import one_of
+from delayed_bandit_env.evaluation.statistics import Estimate
+from delayed_bandit_env.files import write_atomically
+
+if TYPE_CHECKING:
+    from delayed_bandit_env.evaluation.result import Result
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
+
+
+def styles() -> Iterator[dict[str, Any]]:
+    return cycle({"linestyle": line, "color": colour} for line, colour in product(["-", "--", ":", "-."], COLOURS))
+
+
+def literal(text: str) -> str:
+    """Keeps matplotlib from reading a name as mathematics, or hiding it from the legend."""
+    return ("\u200b" if text.startswith("_") else "") + text.replace("$", r"\$")
+
+
+def new_axes(on_screen: bool = False) -> Any:
+    if not on_screen:
+        return grid(1, 1, size=(7, 4.5))[1][0]
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(7, 4.5), layout="constrained").subplots()
+
+
+def grid(panels: int, columns: int, size: tuple[float, float] = (4.6, 3.4)) -> tuple[Figure, list[Any]]:
+    columns = min(columns, panels)
+    rows = -(-panels // columns)
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(panels)]
+
+
+def label(ax: Any, title: str, x: str, y: str) -> None:
+    ax.set_title(literal(textwrap.fill(title, 75)), fontsize=10)
+    ax.set(xlabel=literal(x), ylabel=literal(y))
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(alpha=0.2)
+
+
+def draw_band(ax: Any, x: Any, curve: Estimate, name: str, **style: Any) -> Any:
+    (line,) = ax.plot(x, curve.mean, label=literal(name), **style)
+    ax.fill_between(x, curve.low, curve.high, color=line.get_color(), alpha=0.25, linewidth=0)
+    return line
+
+
+def draw_result(ax: Any, result: "Result") -> None:
+    name = f"{result.agent} (memorised)" if result.memorised else result.agent
+    colour = draw_band(ax, result.checkpoints, result.curve, name).get_color()
+    ax.plot(result.checkpoints, result.quantiles([0.05, 0.95]).T, color=colour, linestyle=":", linewidth=0.8)
+    label(ax, result.environment, "step", "pseudo-regret: mean, 95% band; dotted, 5% and 95% of runs")
+    ax.yaxis.label.set_size(9)
+    ax.legend(frameon=False)
+
+
+def save(figure: Any, path: Any) -> None:
+    kind = one_of("picture format", Path(path).suffix[1:].lower() or "png", ("png", "svg", "pdf", "jpg"))
+    picture = io.BytesIO()
+    figure.savefig(picture, format=kind, dpi=100)
+    write_atomically(Path(path), picture.getvalue())

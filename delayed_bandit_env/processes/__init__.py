@@ -1,0 +1,1 @@
+"""Reward and delay processes, and the randomness that they are drawn from."""

@@ -1,0 +1,58 @@
+"""What an agent is told, and the two shapes that an algorithm can have."""
+
+from typing import NamedTuple, Protocol, runtime_checkable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from delayed_bandit_env import checks
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+
+class Problem(NamedTuple):
+    """What an agent knows before its first step."""
+
+    n_arms: int
+    horizon: int
+    reward_range: tuple[float, float] = (0.0, 1.0)
+    delay_cdf: Floats = np.empty(0)
+    """Entry d is the chance that a success is reported within d steps; the last entry holds from there on.
+    It is empty unless the agent's class sets `informed = True`."""
+
+    def checked(self) -> "Problem":
+        """With every field valid, and of the exact type that compiled code takes."""
+        low, high = self.reward_range
+        return Problem(
+            checks.whole("n_arms", self.n_arms, 1, checks.MAX_ARMS),
+            checks.whole("horizon", self.horizon, 1, checks.MAX_HORIZON),
+            (float(low), float(high)),
+            checks.numbers("delay_cdf", self.delay_cdf, 0, 1) if len(self.delay_cdf) else np.empty(0),
+        )
+
+
+class Feedback(NamedTuple):
+    """One reward, with the step and the arm of the pull that earned it."""
+
+    step: int
+    arm: int
+    reward: float
+
+
+@runtime_checkable
+class Policy(Protocol):
+    """A non-delayed algorithm, BASE in the thesis. `act` and `update` alternate."""
+
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None: ...
+    def act(self) -> int: ...
+    def update(self, arm: int, reward: float) -> None: ...
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """Plays the delayed game. `observe` is called once for each arrival, with the step of its pull."""
+
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None: ...
+    def act(self, step: int) -> int: ...
+    def observe(self, step: int, arm: int, reward: float) -> None: ...

@@ -1,0 +1,25 @@
+"""Reward processes."""
+
+from typing import Any
+
+from delayed_bandit_env import checks
+from delayed_bandit_env.processes.arm_values import ArmDraw, Around, Between
+from delayed_bandit_env.processes.process import parse_process
+from delayed_bandit_env.rewards.base import Rewards
+from delayed_bandit_env.rewards.sequences import Blocks, Drifting, LateStart, Switching, Table
+from delayed_bandit_env.rewards.stationary import Bernoulli, Beta, Gaussian
+
+__all__ = [
+    "Around", "Bernoulli", "Beta", "Between", "Blocks", "Drifting", "Gaussian", "LateStart", "Rewards",
+    "Switching", "Table", "as_rewards",
+]  # fmt: skip
+
+
+def as_rewards(rewards: Any) -> Rewards:
+    """From a text form, a `Rewards` or a table of steps by arms."""
+    if isinstance(rewards, str):
+        rewards = parse_process(rewards, "reward process", Rewards, ArmDraw)
+    if not isinstance(rewards, Rewards):
+        return Table(rewards)
+    checks.whole(f"n_arms of {type(rewards).__name__}", getattr(rewards, "n_arms", None), 1, checks.MAX_ARMS)
+    return rewards

@@ -1,0 +1,129 @@
+"""The suites' task tables. A published table is frozen: a change needs a new version."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from delayed_bandit_env import checks
+from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.game.bandit import SimulatedBandit
+
+
+@dataclass(frozen=True)
+class Task:
+    """`rewards` and `delay` are text forms or process objects. The arms are shuffled for each run."""
+
+    name: str
+    rewards: Any
+    horizon: int
+    delay: Any
+    family: str = "all"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The arguments for `gym.make("DelayedBandit-v0", ...)`."""
+        return {"rewards": self.rewards, "delay": self.delay, "horizon": self.horizon, "shuffle": True}
+
+    def bandit(self) -> SimulatedBandit:
+        return SimulatedBandit(**self.settings)
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Tasks, how they are scored, and the agents that stand on the leaderboard for reference."""
+
+    name: str
+    tasks: Sequence[Task]
+    runs: int = 200
+    reference: Sequence[str] = ("uniform", "delayed-ucb1", "delayed-thompson")
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        names = [task.name for task in self.tasks]
+        if not names or len(set(names)) < len(names):
+            raise InputError("a suite needs at least one task, and a different name for each")
+        checks.whole("a suite's runs", self.runs, 2, checks.MAX_RUNS)
+
+    @property
+    def tuning_seed(self) -> int:
+        """Pass this to `evaluate` while tuning: it shares no tape with the scored runs."""
+        return self.seed + 1
+
+    def task(self, name: str) -> Task:
+        tasks = {task.name: task for task in self.tasks}
+        return tasks[checks.one_of(f"task of {self.name}", name, tasks)]
+
+
+def _family(family: str, *rows: tuple[str, str, int, str]) -> tuple[Task, ...]:
+    return tuple(Task(*row, family=family) for row in rows)
+
+
+_TWO_ARMS = "bernoulli([0.8, 0.9])"
+_AD_DELAYS = (
+    "mixture(uniform(0, 8), uniform(9, 200), uniform(201, 600), uniform(601, 1400), uniform(1401, 2800),"
+    " uniform(2801, 6000), weights=[39, 13, 11, 12, 11, 14])"
+)
+_SLOW_WINNER = "per_arm(by_reward(2000, 0), by_reward(0, 2000), by_reward(0, 2000))"
+
+# fmt: off
+THESIS_V1 = Suite(
+    "thesis-v1",
+    _family(
+        "thesis",
+        ("no-delay",    _TWO_ARMS, 1000, "constant(0)"),
+        ("constant",    _TWO_ARMS, 1000, "constant(75)"),
+        ("uniform",     _TWO_ARMS, 1000, "uniform(0, 150)"),
+        ("exponential", _TWO_ARMS, 1000, "exponential(75)"),
+        ("normal",      _TWO_ARMS, 1000, "normal(75, 15)"),
+    ),
+    runs=1000,
+    reference=(
+        "uniform", "delayed-ucb1", "delayed-klucb", "delayed-thompson",
+        "sbbd(ucb1)", "sbbd(klucb)", "abbd(ucb1)", "abbd(exp3)", "abbd(inf)",
+    ),
+)
+
+CORE_V1 = Suite(
+    "core-v1",
+    _family(
+        "stochastic",
+        ("two-arms",    _TWO_ARMS,                                1_000,  "constant(75)"),
+        ("ten-arms",    "bernoulli(between(0, 1), 10)",           5_000,  "exponential(200)"),
+        ("close-arms",  "bernoulli(between(0.25, 0.75), 20)",     20_000, "constant(250)"),
+        ("many-arms",   "bernoulli(between(0, 1), 100)",          10_000, "pareto(0.7, 20)"),
+        ("daily-batch", "bernoulli([0.1, 0.05, 0.05, 0.05, 0.02, 0.02, 0.02, 0.01, 0.01, 0.01])",
+                                                                  20_000, "batch(500)"),
+        ("headlines",   "bernoulli(around(0.015, 0.35), 4)",      15_000, "batch(1000)"),
+        ("lossy",       "bernoulli(between(0.25, 0.75), 10)",     10_000,
+                        "lossy(exponential(50), between(0, 0.9))"),
+        ("congestion",  "beta(between(0.3, 0.7), 5, concentration=4)", 10_000, "markov(5, 800, stay=500)"),
+    ) + _family(
+        "biased",
+        ("conversions",    "bernoulli([0.1, 0.05, 0.03])",     10_000,
+                           "by_reward(capped(geometric(500), 1000), 1000)"),
+        ("ad-conversions", "bernoulli(between(0.02, 0.1), 5)", 20_000, f"by_reward({_AD_DELAYS}, never)"),
+        ("trial",          "bernoulli(between(0.6, 0.85), 4)", 10_000,
+                           "by_reward(1930, capped(lognormal(220, 1.6), 1930))"),
+        ("slow-winner",    "bernoulli([0.6, 0.5, 0.4])",       20_000, _SLOW_WINNER),
+    ) + _family(
+        "adversarial",
+        ("switching",  "switching",  20_000, "exponential(100)"),
+        ("late-start", "late_start", 20_000, "constant(50)"),
+        ("blocks",     "blocks",     20_000, "constant(100)"),
+        ("drifting",   "drifting",   20_000, "uniform(0, 200)"),
+    ),
+    reference=(
+        "uniform", "delayed-ucb1", "delayed-klucb", "delayed-klucb(c=0)", "delayed-thompson", "eager-thompson",
+        "delayed-moss", "delayed-epsilon-greedy", "delayed-exp3", "hybrid-ftrl", "successive-elimination",
+        "opse", "patient-bandits", "conversion-ucb", "conversion-klucb",
+        "sbbd(ucb1)", "sbbd(klucb)", "sbbd(thompson)", "abbd(ucb1)", "abbd(exp3)", "abbd(inf)",
+        "sdb(thompson, delayed-thompson)", "sdb(thompson, delayed-thompson(variance=0.01))",
+    ),
+)
+# fmt: on
+
+SUITES = {suite.name: suite for suite in (THESIS_V1, CORE_V1)}
+
+
+def as_suite(suite: str | Suite) -> Suite:
+    return suite if isinstance(suite, Suite) else SUITES[checks.one_of("suite", suite, SUITES)]

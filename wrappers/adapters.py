@@ -1,0 +1,1 @@
+def adapt(base): return base
