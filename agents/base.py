@@ -32,12 +32,16 @@ def best_arm(scores: Floats, rng: np.random.Generator) -> int:
         if score >= top:
             ties = ties + 1 if score == top else 1
             best, top = arm, score
-    if ties > 1:
-        for _ in range(any_arm(ties, rng)):
-            best -= 1
-            while scores[best] != top:
-                best -= 1
-    return best
+    return best if ties == 1 else _tied_before(scores, best, any_arm(ties, rng))
+
+
+@hot
+def _tied_before(scores: Floats, arm: int, places: int) -> int:
+    top = scores[arm]
+    while places:
+        arm -= 1
+        places -= 1 if scores[arm] == top else 0
+    return arm
 
 
 @hot

@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.compilation import cold, compilable, hot
 from delayed_bandit_env.compilation.primitives import IntBuffer, clone, doubled, int_buffer
 from delayed_bandit_env.game.ledger import NONE, Ledger
 from delayed_bandit_env.protocols import Ints, Policy, Problem
@@ -66,6 +66,7 @@ class ABBD(Generic[Base]):
         self.machines[machine].update(arm, reward)
         self._push_ready(machine)
 
+    @cold
     def _add_machine(self) -> None:
         machine = clone(self.base)
         machine.reset(self.problem, self.rng)

@@ -4,18 +4,16 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
-from llvmlite import ir
-from numba.core import compiler, compiler_machinery, lowering, typed_passes
 
+from delayed_bandit_env.compilation.pipelines import OPTIONS
 from delayed_bandit_env.compilation.sources import digest, is_source, names_in, plain
 
 _helpers: dict[str, Any] = {}
 
 
 def options(function: FunctionType) -> dict[str, Any]:
-    if hasattr(function, "_hot"):
-        return {"error_model": "numpy", "forceinline": True, "pipeline_class": _HotCompiler}
-    return {"error_model": "numpy", "boundscheck": True}
+    # NumPy's error model, because interpreted code that divides NumPy numbers by zero carries on too.
+    return {"error_model": "numpy", **OPTIONS[getattr(function, "_mark", "")]}
 
 
 def translate(function: FunctionType, key: str) -> FunctionType:
@@ -58,33 +56,3 @@ def _resolve(value: Any, names: list[str], inside: set[ModuleType]) -> Any:
         _helpers[key] = numba.njit(copy, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options(value))
         _link(copy, value)  # after it is stored, so that a recursive function finds itself
     return _helpers[key]
-
-
-class _HotLower(lowering.Lower):  # type: ignore[misc]
-    """Drops the atomic reference counting around each use of a field, which costs more than an agent."""
-
-    def post_lower(self) -> None:
-        for block in self.function.blocks:
-            block.instructions = [step for step in block.instructions if not _counts_references(step)]
-        super().post_lower()
-
-
-def _counts_references(instruction: Any) -> bool:
-    return isinstance(instruction, ir.CallInstr) and instruction.callee.name in ("NRT_incref", "NRT_decref")
-
-
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _HotLowering(typed_passes.NativeLowering):  # type: ignore[misc]
-    _name = "hot_lowering"
-    lowering_class = _HotLower
-
-
-class _HotCompiler(compiler.CompilerBase):  # type: ignore[misc]
-    def define_pipelines(self) -> list[Any]:
-        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
-        pipeline.passes = [
-            (_HotLowering if step is typed_passes.NativeLowering else step, about)
-            for step, about in pipeline.passes
-        ]
-        pipeline.finalize()
-        return [pipeline]

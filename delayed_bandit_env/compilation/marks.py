@@ -22,12 +22,19 @@ def compilable(cls: Class) -> Class:
 
 
 def hot(function: Function) -> Function:
-    """Compile one of this package's functions without reference counts or bounds checks.
+    """Compile one of this package's functions inline, without reference counts or bounds checks.
 
     A hot function works on numbers. It may read arrays and objects from fields and pass them on, but
     must not create, store or return one, nor hold an array across a call that replaces it.
+    Its indices are never negative, and it takes no slices.
     """
-    function._hot = True  # type: ignore[attr-defined]
+    function._mark = "hot"  # type: ignore[attr-defined]
+    return function
+
+
+def cold(function: Function) -> Function:
+    """Compile one of this package's functions without bounds checks, and keep it out of its callers' code."""
+    function._mark = "cold"  # type: ignore[attr-defined]
     return function
 
 

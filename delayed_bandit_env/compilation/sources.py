@@ -54,10 +54,12 @@ def digest(*things: object) -> str:
 
 def _describe(thing: Any, names: list[str], seen: set[object]) -> Iterator[str]:
     thing = plain(thing)
-    if isinstance(thing, property):
+    if isinstance(thing, str | int | float | None):
+        yield repr(thing)
+    elif isinstance(thing, property):
         yield from _describe(thing.fget, names, seen)
     elif isinstance(thing, FunctionType) and is_source(thing):
-        yield f"{thing.__qualname__} {hasattr(thing, '_hot')}"
+        yield f"{thing.__qualname__} {getattr(thing, '_mark', '')}"
         if thing not in seen:
             seen.add(thing)
             names = names_in(thing.__code__)

@@ -46,15 +46,24 @@ def _struct_named(name: str) -> Struct:
     return _structs[name]
 
 
+def _code_digest(cls: type) -> str:
+    return digest(cls.__module__, [*members(cls).items()])
+
+
+# An agent's code is read again at each use, in case it was patched. The run loop's is read once.
+_ENGINE = ("delayed_bandit_env.game.", "delayed_bandit_env.evaluation.")
+_engine_digest = functools.cache(_code_digest)
+
+
 def struct_of(instance: object) -> Struct:
     cls = type(instance)
     fields = _field_types(instance)
-    methods = members(cls)
-    key = digest(cls.__module__, [f"{name}: {kind}" for name, kind in fields], [*methods.items()])
+    code = _engine_digest(cls) if cls.__module__.startswith(_ENGINE) else _code_digest(cls)
+    key = digest(code, " ".join(f"{name}: {kind}" for name, kind in fields))
     name = f"{cls.__name__}_{key}"
     if name not in _structs:
         type_class = structref.register(type(name, (Struct,), {"source": cls}))
-        for method, member in methods.items():
+        for method, member in members(cls).items():
             _add_member(type_class, method, member, key)
         _structs[name] = type_class(fields)
         _structs[name].name = name

@@ -49,7 +49,7 @@ class Law(Delay, named=False):
 
     def draw(self, block: Block) -> Floats:
         with np.errstate(over="ignore", divide="ignore"):  # a delay too long for a float never arrives
-            return np.rint(self.quantile(block.uniform_by_step()))
+            return block.uniform_at(block.steps, lambda chance: np.rint(self.quantile(chance)))
 
 
 class Constant(Delay):

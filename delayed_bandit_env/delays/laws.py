@@ -1,6 +1,7 @@
 """Delays drawn independently at each step. SciPy is imported on use, to keep `gym.make` quick."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -77,11 +78,16 @@ class Poisson(Law):
         self.mean = checks.number("poisson's mean", mean, 0, MAX_HORIZON)
 
     def quantile(self, chance: Floats) -> Floats:
+        values, cdf = self._table
+        return values[np.searchsorted(cdf, chance)]
+
+    @cached_property
+    def _table(self) -> tuple[Floats, Floats]:
         from scipy.special import pdtr
 
         reach = 10 * math.sqrt(self.mean) + 20  # the tails beyond are thinner than a uniform draw's grid
         values = np.arange(max(0, math.floor(self.mean - reach)), self.mean + reach, dtype=np.float64)
-        return values[np.searchsorted(pdtr(values[:-1], self.mean), chance)]
+        return values, pdtr(values[:-1], self.mean)
 
 
 class Lognormal(Law):

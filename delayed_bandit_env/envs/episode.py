@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.compilation import cold, compilable, hot
 from delayed_bandit_env.compilation.primitives import (
     FloatBuffer,
     IntBuffer,
@@ -94,5 +94,6 @@ class Episode:
         summary[3 * n_arms + arm] = history[3 * arm + 2] / pulls
         summary[5 * n_arms + arm] = (pulls - history[3 * arm + 1]) / self.game.horizon
 
+    @cold
     def _make_room(self) -> None:
         self.arrivals = doubled(self.arrivals)

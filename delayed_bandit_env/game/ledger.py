@@ -4,7 +4,7 @@ The game files rewards under the step when they are due, SBBD under their arm, a
 must remember about a pull under its step.
 """
 
-from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.compilation import cold, compilable, hot
 from delayed_bandit_env.compilation.primitives import (
     FloatBuffer,
     IntBuffer,
@@ -34,6 +34,7 @@ class Ledger:
     free: int
     skipped: int
 
+    @cold
     def reset(self, keys: int) -> None:
         """Empty the ledger. Keys below `keys` never share a bucket."""
         self.size = 128
@@ -87,6 +88,7 @@ class Ledger:
         self.link[self.last[bucket]] = slot
         self.last[bucket] = slot
 
+    @cold
     def _start_chains(self, first_free: int) -> None:
         size = self.size
         link = self.link = int_buffer(2 * size)
@@ -98,6 +100,7 @@ class Ledger:
         link[size - 1] = NONE
         self.free = first_free
 
+    @cold
     def _grow(self) -> None:
         old_size, old_link = self.size, self.link
         self.size *= 2

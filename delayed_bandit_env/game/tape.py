@@ -41,6 +41,7 @@ class SimulatedTape:
     stop: int
     n_arms: int
     law: int
+    by_reward: bool
     spread: float
     keys: Keys
     best: Ints
@@ -58,6 +59,7 @@ class SimulatedTape:
         self.means = np.broadcast_to(payouts.means, (runs, steps, self.n_arms))
         self.table = np.broadcast_to(payouts.table, (runs, steps, self.n_arms))
         self.delays = np.broadcast_to(delays, (2, self.n_arms, runs, steps))
+        self.by_reward = self.delays.strides[0] != 0
 
     @hot
     def begin(self, run: int) -> None:
@@ -68,7 +70,9 @@ class SimulatedTape:
         arm, best, row = self.order[run, arm], self.best[run], step - self.start
         mean = self.means[run, row, arm]
         reward = self._reward(run, step, arm, mean)
-        delay = self.delays[1 if reward >= 0.5 else 0, arm, run, row]
+        delay = self.delays[0, arm, run, row]
+        if self.by_reward and reward >= 0.5:
+            delay = self.delays[1, arm, run, row]
         if arm == best:
             return reward, delay, 0.0, 0.0
         best_mean = self.means[run, row, best]

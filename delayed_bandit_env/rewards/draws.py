@@ -3,7 +3,7 @@ number of arms. It is still fixed in advance: it is a function of the tape's key
 
 import math
 
-from delayed_bandit_env.compilation import hot
+from delayed_bandit_env.compilation import cold, hot
 from delayed_bandit_env.compilation.primitives import unsigned
 from delayed_bandit_env.processes.noise import bits, uniform
 
@@ -18,12 +18,14 @@ def draw_reward(law: int, mean: float, spread: float, key: int, index: int) -> f
     return mean + spread * _standard_normal(own_key) if law == GAUSSIAN else _beta(mean, spread, own_key)
 
 
+@cold
 def _standard_normal(key: int) -> float:
     """Box and Muller (1958)."""
     radius = math.sqrt(-2 * math.log(uniform(key, unsigned(1))))
     return radius * math.cos(2 * math.pi * uniform(key, unsigned(2)))
 
 
+@cold
 def _beta(mean: float, concentration: float, key: int) -> float:
     """Algorithm BA of Cheng (1978): rejection from a log-logistic law, with at most four tries on average."""
     a, b = mean * concentration, (1 - mean) * concentration

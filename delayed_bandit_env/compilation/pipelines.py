@@ -1,0 +1,94 @@
+"""The compiler pipelines behind the marks `@hot` and `@cold`."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba.core import codegen, compiler, compiler_machinery, lowering, typed_passes, types
+
+
+class _HotLower(lowering.Lower):  # type: ignore[misc]
+    """Leaves out reference counting and negative indices, which together cost more than most agents."""
+
+    def lower_getitem(self, result: Any, expression: Any, value: Any, index: Any, signature: Any) -> Any:
+        return super().lower_getitem(result, expression, value, index, _with_unsigned_index(signature))
+
+    def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
+        return super().lower_setitem(target, index, value, _with_unsigned_index(signature))
+
+    def post_lower(self) -> None:
+        for block in self.function.blocks:
+            block.instructions = [step for step in block.instructions if not _counts_references(step)]
+        super().post_lower()
+
+
+def _with_unsigned_index(signature: Any) -> Any:
+    container, index, *rest = signature.args
+    if not isinstance(container, types.Array):
+        return signature
+    unsigned = types.UniTuple(types.uintp, len(index)) if isinstance(index, types.BaseTuple) else types.uintp
+    return signature.replace(args=(container, unsigned, *rest))
+
+
+def _counts_references(instruction: Any) -> bool:
+    return isinstance(instruction, ir.CallInstr) and instruction.callee.name in ("NRT_incref", "NRT_decref")
+
+
+class _InlineOnly(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Only its callers are optimised and turned into machine code, which halves the time to compile."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _HotLowering(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name = "hot_lowering"
+    lowering_class = _HotLower
+
+    def run_pass(self, state: Any) -> bool:
+        if not state.flags.no_cpython_wrapper:
+            return bool(super().run_pass(state))
+        state.library = _InlineOnly(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.flags.no_compile = True
+        super().run_pass(state)
+        # Numba files a function under its entry point, for which any unique built-in will do.
+        state.cr = state.cr._replace(cfunc=object().__sizeof__)
+        state.targetctx.insert_user_function(state.cr.cfunc, state.cr.fndesc, [state.library])
+        return True
+
+
+class _ColdLower(lowering.Lower):  # type: ignore[misc]
+    def post_lower(self) -> None:
+        self.function.attributes.add("noinline")
+        super().post_lower()
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _ColdLowering(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name = "cold_lowering"
+    lowering_class = _ColdLower
+
+
+def _compiler_with(lowering_pass: type) -> type:
+    class Compiler(compiler.CompilerBase):  # type: ignore[misc]
+        def define_pipelines(self) -> list[Any]:
+            pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+            pipeline.passes = [
+                (lowering_pass if step is typed_passes.NativeLowering else step, about)
+                for step, about in pipeline.passes
+            ]
+            pipeline.finalize()
+            return [pipeline]
+
+    return Compiler
+
+
+OPTIONS: dict[str, dict[str, Any]] = {
+    "hot": {"forceinline": True, "pipeline_class": _compiler_with(_HotLowering)},
+    "cold": {"forceinline": False, "pipeline_class": _compiler_with(_ColdLowering)},
+    "": {"boundscheck": True},
+}
