@@ -6,6 +6,7 @@ from delayed_bandit_env.agents.epsilon_greedy import DelayedEpsilonGreedy, Epsil
 from delayed_bandit_env.agents.exp3 import DelayedExp3, Exp3
 from delayed_bandit_env.agents.ftrl import INF, HybridFTRL
 from delayed_bandit_env.agents.klucb import KLUCB, DelayedKLUCB
+from delayed_bandit_env.agents.models import TrainedModel
 from delayed_bandit_env.agents.moss import MOSS, DelayedMOSS
 from delayed_bandit_env.agents.patient import PatientBandits
 from delayed_bandit_env.agents.thompson import DelayedThompson, EagerThompson, Thompson
@@ -15,7 +16,8 @@ from delayed_bandit_env.agents.uniform import Uniform
 __all__ = [
     "INF", "KLUCB", "MOSS", "OPSE", "UCB1", "ConversionKLUCB", "ConversionUCB", "DelayedEpsilonGreedy",
     "DelayedExp3", "DelayedKLUCB", "DelayedMOSS", "DelayedThompson", "DelayedUCB1", "EagerThompson",
-    "EpsilonGreedy", "Exp3", "HybridFTRL", "PatientBandits", "SuccessiveElimination", "Thompson", "Uniform",
+    "EpsilonGreedy", "Exp3", "HybridFTRL", "PatientBandits", "SuccessiveElimination", "Thompson",
+    "TrainedModel", "Uniform",
 ]  # fmt: skip
 
 POLICIES: dict[str, type] = {

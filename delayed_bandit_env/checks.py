@@ -1,6 +1,7 @@
 """Errors that name their cause, the stated limits, and the checks that raise them."""
 
 import difflib
+import importlib
 import math
 from collections.abc import Collection
 from numbers import Real
@@ -78,3 +79,10 @@ def one_of(kind: str, name: Any, known: Collection[str]) -> str:
     close = difflib.get_close_matches(str(name).lower()[:100], list(known), n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
     raise InputError(f"unknown {kind} {name!r:.80}.{hint} The choices are: {', '.join(known)}")
+
+
+def import_extra(module: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(f'{error}. This needs the {extra} extra: in the checkout, pip install ".[{extra}]"') from None

@@ -12,7 +12,7 @@ from delayed_bandit_env.checks import MAX_NESTING, MAX_TEXT, InputError
 Lookup = Callable[[str], Callable[..., Any]]
 
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_NAME = r"[^\W\d][\w.:-]*"
+_NAME = r"[^\W\d][\w.:/\\-]*"
 _TOKEN = re.compile(rf"""{_NUMBER}|{_NAME}|'[^']*'|"[^"]*"|\S""")
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _END = "the end"

@@ -86,7 +86,7 @@ class DelayWrapper:
 
 
 def as_policy(base: Any) -> Any:
-    policy = prototype(adapt(base))
+    policy = adapt(prototype(adapt(base)))  # twice, because a factory may make another library's policy
     if hasattr(policy, "observe") and not hasattr(policy, "update"):
         raise InputError(f"{type(policy).__name__} already plays the delayed game, and needs no wrapper")
     require_methods(policy, "a base", POLICY_METHODS)

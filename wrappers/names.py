@@ -7,6 +7,8 @@ from typing import Any
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.agents import AGENTS, POLICIES
+from delayed_bandit_env.agents.models import Predictor, TrainedModel, is_model, load_model
+from delayed_bandit_env.wrappers.adapters import adapt
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.text import parse, spell_call
 from delayed_bandit_env.wrappers.delay_wrapper import DelayWrapper
@@ -44,16 +46,31 @@ def parse_agent(text: str, *, imports: bool = True) -> Any:
             return known[checks.one_of("agent", name.lower().replace("_", "-"), known)]
         if not imports:
             raise InputError(f"{name!r} is code outside this package")
-        return _imported(name)
+        return (lambda: load_model(name)) if name.startswith("sb3:") else _imported(name)
 
+    if imports and text.startswith("sb3:"):
+        return load_model(text)
     return parse(text, lookup)
+
+
+def as_player(source: Any) -> Any:
+    """Anything that `evaluate` takes, as an agent's prototype or a `Predictor`."""
+    if isinstance(source, str):
+        source = parse_agent(source)
+    if isinstance(source, Predictor):
+        return source
+    if is_model(source):
+        return TrainedModel(source)
+    if callable(source) and not is_factory(source) and not hasattr(source, "act"):
+        return Predictor(source)
+    return as_agent(source)
 
 
 def as_agent(source: Any) -> Any:
     """A private prototype of an agent that is given as text, an instance, a class or a factory."""
-    agent = prototype(parse_agent(source) if isinstance(source, str) else source)
+    agent = prototype(adapt(parse_agent(source) if isinstance(source, str) else source))
     if hasattr(agent, "update") and not hasattr(agent, "observe"):
-        name = source if isinstance(source, str) else name_of(agent)
+        name = name_of(agent)
         raise InputError(
             f"{name} is a non-delayed policy. Wrap it: DelayWrapper(policy, mode='sbbd') for stochastic"
             f" rewards or mode='abbd' for adversarial ones; in text, 'sbbd({name})' or 'abbd({name})'"

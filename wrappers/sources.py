@@ -50,9 +50,7 @@ def prototype(source: Any) -> Any:
     """An object that can be copied for each run or machine. The caller's own is never touched."""
     if is_factory(source):
         product = build(getattr(source, "__name__", "the factory"), source)
-        if can_compile(product) or not hasattr(product, "reset"):
-            return product
-        return Remade(source, product)
+        return Remade(source, product) if hasattr(product, "act") and not can_compile(product) else product
     try:
         return copy.deepcopy(source)
     except TypeError as error:

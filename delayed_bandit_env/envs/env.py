@@ -9,7 +9,7 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation.primitives import checked_arm
 from delayed_bandit_env.envs import observations, rendering
-from delayed_bandit_env.envs.episode import FEATURES, Episode
+from delayed_bandit_env.envs.episode import Episode, summary_size
 from delayed_bandit_env.envs.presets import PRESETS
 from delayed_bandit_env.game.bandit import Bandit
 from delayed_bandit_env.processes import noise
@@ -59,7 +59,7 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
         self.n_arms, self.horizon = self.bandit.n_arms, self.bandit.horizon
         self.action_space = gym.spaces.Discrete(self.n_arms)
         self.observation_space = observations.observation_space(observation, self.bandit)
-        self._slices = tuple(observations.summary_slices(self.n_arms).values())
+        self._shape = observations.shaper(observation, self.n_arms)
         self._episode = Episode(self.n_arms, self.horizon, pays_at_once=reward == "immediate")
         self._episode.over = True
         self._seed: int | None = None
@@ -78,7 +78,7 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
         self._load_block()
         self._tape.begin(0)
         self._episode.reset()
-        self._summary = np.zeros(len(FEATURES) * self.n_arms + 1, np.float32)
+        self._summary = np.zeros(summary_size(self.n_arms), np.float32)
         self._cells: Any = memoryview(self._summary)  # type: ignore[arg-type]
         self._history = rendering.History(self.n_arms, self.horizon) if self.render_mode else None
         return self._observe(()), {"feedback": ()}
@@ -108,26 +108,10 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
     def render(self) -> Any:
         if self._seed is None:
             raise ResetNeeded("render needs a reset first")
-        if self._history is None:
-            return None
-        return self._history.text() if self.render_mode == "ansi" else self._history.picture()
+        return self._history and self._history.render(self.render_mode)
 
     def _observe(self, feedback: tuple[Feedback, ...]) -> Any:
-        if self.observation == "sets":
-            return tuple((np.int64(step), np.int64(arm), np.array(reward)) for step, arm, reward in feedback)
-        flat = self._summary.copy()
-        if self.observation == "flat":
-            return flat
-        arrived, arrived_sum, mean, mean_per_pull, observed, pending, time = self._slices
-        return {  # spelled out, because a comprehension would take a tenth of the step
-            "arrived": flat[arrived],
-            "arrived_sum": flat[arrived_sum],
-            "mean": flat[mean],
-            "mean_per_pull": flat[mean_per_pull],
-            "observed": flat[observed],
-            "pending": flat[pending],
-            "time": flat[time],
-        }
+        return observations.as_set(feedback) if self.observation == "sets" else self._shape(self._summary)
 
     def _load_block(self) -> None:
         self._tape = self._reel.advance(max(1, BLOCK_CELLS // self.n_arms))

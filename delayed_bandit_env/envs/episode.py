@@ -21,6 +21,10 @@ FEATURES = ("arrived", "arrived_sum", "mean", "mean_per_pull", "observed", "pend
 Summary = NDArray[np.float32]
 
 
+def summary_size(n_arms: int) -> int:
+    return len(FEATURES) * n_arms + 1
+
+
 @compilable
 class Episode:
     game: Game
@@ -97,3 +101,25 @@ class Episode:
     @cold
     def _make_room(self) -> None:
         self.arrivals = doubled(self.arrivals)
+
+
+class UndelayedSummary:
+    """The summary that a bandit without delay would show, for rewards that come from elsewhere."""
+
+    start = stop = 0
+
+    def __init__(self, n_arms: int, horizon: int) -> None:
+        self.summary = np.zeros(summary_size(n_arms), np.float32)
+        self.episode = Episode(n_arms, horizon, pays_at_once=True)
+        self.episode.reset()
+
+    def record(self, arm: int, reward: float) -> None:
+        self.reward = reward
+        self.episode.step(self, 0, arm, self.summary)
+
+    # It is its own tape, which pays the reward just recorded.
+    def begin(self, run: int) -> None:
+        pass
+
+    def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float, float]:
+        return self.reward, 0.0, 0.0, 0.0

@@ -1,22 +1,48 @@
 """The three forms of an observation. No bound depends on the horizon or the delay, so saved models carry over."""
 
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from delayed_bandit_env.checks import MAX_HORIZON
-from delayed_bandit_env.envs.episode import FEATURES
+from delayed_bandit_env.envs.episode import FEATURES, Summary
 from delayed_bandit_env.game.bandit import Bandit
+from delayed_bandit_env.protocols import Feedback
 
 FORMS = ("summary", "flat", "sets")
 _LARGEST = float(np.finfo(np.float32).max)  # infinite bounds make Gymnasium warn
 
 
-def summary_slices(n_arms: int) -> dict[str, slice]:
-    """Where each key of the summary lies in the flat form."""
-    slices = {name: slice(index * n_arms, (index + 1) * n_arms) for index, name in enumerate(FEATURES)}
-    return {**slices, "time": slice(len(FEATURES) * n_arms, None)}
+def shaper(form: str, n_arms: int, batched: bool = False) -> Callable[[Summary], Any]:
+    """A function from the flat summary, or a row of it for each copy, to a new observation."""
+    if form == "flat":
+        return np.ndarray.copy
+    edges = [index * n_arms for index in range(len(FEATURES) + 1)]
+    parts = [slice(start, stop) for start, stop in pairwise([*edges, None])]
+    return partial(_as_dict, *[(slice(None), part) if batched else part for part in parts])
+
+
+def _as_dict(
+    arrived: Any, sums: Any, mean: Any, per_pull: Any, observed: Any, pending: Any, time: Any, summary: Summary
+) -> dict[str, Summary]:
+    flat = summary.copy()
+    return {  # spelled out, because a comprehension would take a tenth of a step's time
+        "arrived": flat[arrived],
+        "arrived_sum": flat[sums],
+        "mean": flat[mean],
+        "mean_per_pull": flat[per_pull],
+        "observed": flat[observed],
+        "pending": flat[pending],
+        "time": flat[time],
+    }
+
+
+def as_set(feedback: tuple[Feedback, ...]) -> tuple[Any, ...]:
+    return tuple((np.int64(step), np.int64(arm), np.array(reward)) for step, arm, reward in feedback)
 
 
 def observation_space(form: str, bandit: Bandit) -> spaces.Space[Any]:

@@ -33,6 +33,9 @@ class History:
             if self.steps - step <= WINDOW:
                 self.recent[step - self.steps] = (source, reward)
 
+    def render(self, mode: str | None) -> str | NDArray[np.uint8]:
+        return self.text() if mode == "ansi" else self.picture()
+
     def text(self) -> str:
         lines = [f"step {self.steps} of {self.horizon}", "arm    pulls  in flight  mean seen  arrived now"]
         for arm, (pulls, seen, total) in enumerate(zip(self.pulls, self.seen, self.sums, strict=True)):

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from delayed_bandit_env import checks
+from delayed_bandit_env.agents.models import Predictor
+from delayed_bandit_env.evaluation.batched import play_batched
 from delayed_bandit_env.checks import MAX_RUNS, InputError
 from delayed_bandit_env.evaluation import scheduling
 from delayed_bandit_env.evaluation.environments import as_bandit
@@ -15,7 +17,7 @@ from delayed_bandit_env.evaluation.job import Job
 from delayed_bandit_env.evaluation.result import Result
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.protocols import Ints
-from delayed_bandit_env.wrappers.names import as_agent, name_of
+from delayed_bandit_env.wrappers.names import as_player, name_of
 
 CURVE_POINTS = 100
 CURVE_CELLS = 5_000_000
@@ -43,7 +45,8 @@ def evaluate_many(
     """Score several agents, drawing each tape once. Run `i` depends only on `env`, `seed` and `i`.
 
     Args:
-        agents: each as text, an instance, a class or a factory. Instances are copied, never changed.
+        agents: each as text, an instance, a class or a factory; or a Stable-Baselines3 model, or a function
+            of observations. Instances are copied, never changed.
         env: an environment of this package, its id, or a suite's `Task`.
         jobs: how many cores to use; all by default.
         executor: any `concurrent.futures` executor, to use instead.
@@ -57,29 +60,41 @@ def evaluate_many(
     bandit = as_bandit(env)
     seeds = noise.run_seeds(seed, checks.whole("runs", runs, 1, MAX_RUNS))
     marks = _checkpoints(checkpoints, bandit.horizon, len(seeds))
-    job = Job([as_agent(agent) for agent in agents], bandit, marks, trace, compile)
+    players = [as_player(agent) for agent in agents]
+    job = Job([player for player in players if not isinstance(player, Predictor)], bandit, marks, trace, compile)
+    if trace is not None and len(job.agents) < len(players):
+        raise InputError("a model or a function has no figure to trace")
+    results = []
     with scheduling.progress_bar(len(agents) * len(seeds) * bandit.horizon, progress) as tick:
-        all_scores, uniform_regret = scheduling.run(job, seeds, jobs, executor, tick)
-    return [
-        Result(
-            agent=name_of(agent),
-            environment=repr(bandit),
-            seeds=seeds.tolist(),
-            uniform_regret=uniform_regret,
-            pseudo_regret=scores.pseudo_regret,
-            regret=scores.regret,
-            reward=scores.reward,
-            steps=scores.steps,
-            checkpoints=marks,
-            regret_curves=scores.regret_curves,
-            reward_curves=scores.reward_curves,
-            trace=None if trace is None else scores.traces.reshape(len(seeds), len(marks), *shape),
-            compiled=compiled,
-        )
-        for agent, scores, shape, compiled in zip(
-            job.agents, all_scores, job.trace_shapes, job.compiled, strict=True
-        )
-    ]
+        if job.agents:
+            all_scores, uniform_regret = scheduling.run(job, seeds, jobs, executor, tick)
+            outcomes = zip(all_scores, job.trace_shapes, job.compiled, strict=True)
+        for player in players:
+            if isinstance(player, Predictor):
+                form = getattr(getattr(env, "unwrapped", None), "observation", "summary")
+                scores, uniform_regret = play_batched(player, bandit, form, seeds, marks, tick)
+                compiled = False
+            else:
+                scores, shape, compiled = next(outcomes)
+            results.append(
+                Result(
+                    agent=name_of(player),
+                    environment=repr(bandit),
+                    seeds=seeds.tolist(),
+                    uniform_regret=uniform_regret,
+                    pseudo_regret=scores.pseudo_regret,
+                    regret=scores.regret,
+                    reward=scores.reward,
+                    steps=scores.steps,
+                    checkpoints=marks,
+                    regret_curves=scores.regret_curves,
+                    reward_curves=scores.reward_curves,
+                    trace=None if trace is None else scores.traces.reshape(len(seeds), len(marks), *shape),
+                    compiled=compiled,
+                    memorised=not bandit.arms_move and getattr(getattr(player, "base", player), "trained", False),
+                )
+            )
+    return results
 
 
 def _checkpoints(given: ArrayLike | None, horizon: int, runs: int) -> Ints:

@@ -33,7 +33,7 @@ def uniform(key: Any, index: Any) -> Any:
     return (bits(key, index) >> 11 | 1) * 2.0**-53
 
 
-def branch(key: Any, name: int) -> Any:
+def branch(key: Any, name: Any) -> Any:
     """The key of an independent stream."""
     return bits(key ^ bits(0, name + 1), 1)
 
@@ -47,7 +47,7 @@ def run_seeds(seed: int, runs: int) -> Keys:
     return np.asarray(bits(branch(as_seed(seed), _RUNS), np.arange(runs, dtype=np.uint64)) >> 1)
 
 
-def episode_keys(seeds: Keys, episode: int = 0) -> Keys:
+def episode_keys(seeds: Keys, episode: Any = 0) -> Keys:
     """The keys of the tapes that are played `episode` resets after seeding."""
     return np.asarray(branch(branch(seeds, _EPISODES), episode))
 

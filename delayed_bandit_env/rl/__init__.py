@@ -1,0 +1,11 @@
+"""Training with Stable-Baselines3, the `rl` extra. Importing this package loads torch."""
+
+from delayed_bandit_env.checks import import_extra
+
+import_extra("stable_baselines3", "rl")
+
+from delayed_bandit_env.rl.policy import ArmPolicy  # noqa: E402
+from delayed_bandit_env.rl.training import train  # noqa: E402
+from delayed_bandit_env.rl.vec_env import BanditVecEnv  # noqa: E402
+
+__all__ = ["ArmPolicy", "BanditVecEnv", "train"]

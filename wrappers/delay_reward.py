@@ -1,0 +1,67 @@
+"""This package's delay processes on any Gymnasium environment."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from delayed_bandit_env.checks import MAX_HORIZON
+from delayed_bandit_env.delays import as_delay
+from delayed_bandit_env.game.ledger import NONE, Ledger
+from delayed_bandit_env.processes import noise
+from delayed_bandit_env.processes.block import Block
+from delayed_bandit_env.protocols import Feedback
+
+BLOCK_STEPS = 256
+
+
+class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
+    """Pays each reward late. The last step also pays what never arrived, so the return is unchanged.
+
+    `info["feedback"]` holds each step's arrivals. A `Discrete` action is the arm, counted from 0; any other
+    is arm 0. Observations pass through.
+    """
+
+    def __init__(self, env: gym.Env[Any, Any], delay: Any) -> None:
+        gym.utils.RecordConstructorArgs.__init__(self, delay=delay)
+        super().__init__(env)
+        self.delay = as_delay(delay)
+        self._arms = env.action_space if isinstance(env.action_space, gym.spaces.Discrete) else None
+        self._n_arms = 1 if self._arms is None else int(self._arms.n)
+        self.delay.check_arms(self._n_arms)
+        self._in_flight = Ledger()
+        self._seed = int(np.random.default_rng().integers(2**63))
+        self._resets = 0
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        if seed is not None:
+            self._seed, self._resets = noise.as_seed(seed), 0
+        keys = noise.episode_keys(np.array([self._seed], np.uint64), self._resets)
+        self._block = Block(noise.branch(keys, _OWN_STREAM), self._n_arms, MAX_HORIZON)
+        self._resets += 1
+        self._in_flight.reset(0)
+        self._step, self._unpaid = 0, 0.0
+        observation, info = super().reset(seed=seed, options=options)
+        return observation, {**info, "feedback": ()}
+
+    def step(self, action: Any) -> Any:
+        observation, earned, terminated, truncated, info = self.env.step(action)
+        step, reward, flight = self._step, float(earned), self._in_flight
+        if step == self._block.stop:
+            self._block = self._block.following(BLOCK_STEPS)
+            self._delays = np.broadcast_to(self.delay.draw(self._block), (2, self._n_arms, 1, BLOCK_STEPS))
+        arm = 0 if self._arms is None else int(action - self._arms.start)
+        delay = self._delays[int(reward >= 0.5), arm, 0, step - self._block.start]
+        if delay < MAX_HORIZON:
+            flight.add(step + int(delay), step, arm, reward)
+        feedback = []
+        while (slot := flight.take(step)) != NONE:
+            feedback.append(Feedback(flight.step[slot], flight.item[slot], flight.value[slot]))
+        self._step += 1
+        self._unpaid += reward
+        paid = self._unpaid if terminated or truncated else float(sum(new.reward for new in feedback))
+        self._unpaid -= paid
+        return observation, paid, terminated, truncated, {**info, "feedback": tuple(feedback)}
+
+
+_OWN_STREAM = 1000  # apart from the streams of a delayed bandit inside, which has the same seed
