@@ -4,6 +4,12 @@ import os
 import uuid
 from pathlib import Path
 
+from delayed_bandit_env.checks import one_of
+
+
+def picture_format(path: Path) -> str:
+    return one_of("picture format", path.suffix[1:].lower(), ("png", "svg", "pdf", "jpg"))
+
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -42,6 +42,8 @@ class Suite:
         names = [task.name for task in self.tasks]
         if not names or len(set(names)) < len(names):
             raise InputError("a suite needs at least one task, and a different name for each")
+        if clashes := set(names) & {"overall", *(task.family for task in self.tasks)}:
+            raise InputError(f"a task cannot be named {min(clashes)!r}, like a family or the overall score")
         checks.whole("a suite's runs", self.runs, 2, checks.MAX_RUNS)
 
     @property

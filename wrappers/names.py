@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -92,12 +93,24 @@ def name_of(agent: Any) -> str:
     return spell_call(type(agent).__name__, [], settings_of(agent))
 
 
+def source_of(agent: Any) -> str | None:
+    """Text that builds exactly this agent without importing anything, if there is any."""
+    if type(agent) is DelayWrapper:
+        queues = getattr(agent.method, "queues", agent.method)
+        parts = [agent.base, *([agent.method.heuristic, agent.method.rule] if agent.mode == "sdb" else [])]
+        built_in = all(map(source_of, parts)) and not len(getattr(queues, "prior_arms", ()))
+        return name_of(agent) if built_in else None
+    return name_of(agent) if type(getattr(agent, "product", agent)) in _NAMES else None
+
+
 def settings_of(agent: Any) -> dict[str, Any]:
     """The constructor's arguments that the agent keeps, as plain values, under their own names."""
+    agent = agent.product if isinstance(agent, Remade) else agent
     return {
         name: value
         for name, parameter in inspect.signature(type(agent)).parameters.items()
         if isinstance(value := getattr(agent, name, None), int | float | str)
+        and value not in (math.inf, -math.inf)
         and not (type(agent) in _NAMES and name in _SHOWN_ONLY_IF_CHANGED and value == parameter.default)
     }
 
@@ -116,7 +129,8 @@ def _wrapper_name(wrapper: DelayWrapper) -> str:
     return f"{wrapper.mode}({', '.join(parts)})"
 
 
-def _imported(name: str) -> Callable[..., Any]:
+def load_object(name: str) -> Any:
+    """What `my_module:name` stands for."""
     module, _, attribute = name.partition(":")
     try:
         found: Any = importlib.import_module(module)
@@ -124,6 +138,11 @@ def _imported(name: str) -> Callable[..., Any]:
             found = getattr(found, part)
     except (ImportError, AttributeError) as error:
         raise InputError(f"cannot load {name}: {error}") from None
+    return found
+
+
+def _imported(name: str) -> Callable[..., Any]:
+    found = load_object(name)
     if not (inspect.isclass(found) or is_factory(found)):
         return lambda: found
 

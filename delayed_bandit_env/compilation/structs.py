@@ -51,7 +51,7 @@ def _code_digest(cls: type) -> str:
 
 
 # An agent's code is read again at each use, in case it was patched. The run loop's is read once.
-_ENGINE = ("delayed_bandit_env.game.", "delayed_bandit_env.evaluation.")
+_ENGINE = ("delayed_bandit_env.game.", "delayed_bandit_env.logs.", "delayed_bandit_env.evaluation.")
 _engine_digest = functools.cache(_code_digest)
 
 

@@ -7,14 +7,15 @@ from numpy.typing import ArrayLike
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_HORIZON, InputError
+from delayed_bandit_env.compilation import hot
 from delayed_bandit_env.delays.base import Delay, as_delay, as_steps, draw_each, pick
 from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.protocols import Floats
 
 
-def wait_for_batch(delays: Floats, block: Block, size: int) -> Floats:
+@hot
+def wait_for_batch(delays: Any, steps: Any, size: int) -> Any:
     """Stretch each delay to the last step of the batch that it ends in."""
-    steps = block.steps
     return (np.floor((steps + delays) / size) + 1) * size - 1 - steps
 
 
@@ -25,7 +26,7 @@ class Batch(Delay):
         self.size = checks.whole("a batch's size", size, 1, MAX_HORIZON)
 
     def draw(self, block: Block) -> Floats:
-        return wait_for_batch(np.array(0.0), block, self.size)
+        return np.asarray(wait_for_batch(0.0, block.steps, self.size))
 
 
 class Batched(Delay):
@@ -36,7 +37,7 @@ class Batched(Delay):
         self.size = checks.whole("a batch's size", size, 1, MAX_HORIZON)
 
     def draw(self, block: Block) -> Floats:
-        return wait_for_batch(self.delay.draw(block), block, self.size)
+        return np.asarray(wait_for_batch(self.delay.draw(block), block.steps, self.size))
 
 
 class Trace(Delay):

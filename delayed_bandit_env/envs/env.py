@@ -12,6 +12,7 @@ from delayed_bandit_env.envs import observations, rendering
 from delayed_bandit_env.envs.episode import Episode, summary_size
 from delayed_bandit_env.envs.presets import PRESETS
 from delayed_bandit_env.game.bandit import Bandit
+from delayed_bandit_env.game.tape import for_python
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.protocols import Feedback
 from delayed_bandit_env.text import build
@@ -76,7 +77,6 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
         self._reel = self.bandit.reel(noise.episode_keys(np.array([self._seed], np.uint64), self._resets))
         self._resets += 1
         self._load_block()
-        self._tape.begin(0)
         self._episode.reset()
         self._summary = np.zeros(summary_size(self.n_arms), np.float32)
         self._cells: Any = memoryview(self._summary)  # type: ignore[arg-type]
@@ -115,7 +115,7 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
 
     def _load_block(self) -> None:
         self._tape = self._reel.advance(max(1, BLOCK_CELLS // self.n_arms))
-        self._quick_tape = _with_memoryviews(self._tape)
+        self._quick_tape = for_python(self._tape)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("_cells", "_quick_tape")}
@@ -124,7 +124,7 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
         vars(self).update(state)
         if "_tape" in state:
             self._cells = memoryview(self._summary)  # type: ignore[arg-type]
-            self._quick_tape = _with_memoryviews(self._tape)
+            self._quick_tape = for_python(self._tape)
 
 
 class ResetNeeded(gym.error.ResetNeeded, InputError):
@@ -132,11 +132,3 @@ class ResetNeeded(gym.error.ResetNeeded, InputError):
 
 
 _new_tuple = tuple.__new__  # twice as fast as calling a NamedTuple
-
-
-def _with_memoryviews(tape: Any) -> Any:
-    """A tape on the same memory that yields plain Python numbers, far faster to work with than NumPy's."""
-    quick = object.__new__(type(tape))
-    for name, value in vars(tape).items():
-        setattr(quick, name, value.data if isinstance(value, np.ndarray) else value)
-    return quick

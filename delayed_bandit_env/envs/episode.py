@@ -117,9 +117,6 @@ class UndelayedSummary:
         self.reward = reward
         self.episode.step(self, 0, arm, self.summary)
 
-    # It is its own tape, which pays the reward just recorded.
-    def begin(self, run: int) -> None:
-        pass
-
     def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float, float]:
+        """It is its own tape, which pays the reward just recorded."""
         return self.reward, 0.0, 0.0, 0.0

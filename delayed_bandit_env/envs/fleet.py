@@ -30,13 +30,12 @@ class Fleet(Generic[E]):
         self.summaries = np.zeros((copies, summary_size(prototype.game.n_arms)), np.float32)
         self.paid = np.zeros(copies)
 
-    def reset(self, tape: Tape) -> None:
+    def reset(self) -> None:
         self.summaries.fill(0)
         self.arrivals = float_buffer(1024)
         while len(self.episodes) < len(self.paid):
             self.episodes.append(clone(self.prototype))
         for copy in range(len(self.paid)):
-            tape.begin(copy)
             self.episodes[copy].reset()
 
     def step(self, tape: Tape, actions: Ints) -> Any:

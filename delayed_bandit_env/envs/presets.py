@@ -77,6 +77,21 @@ def conversion(
     return SimulatedBandit(Bernoulli(rates, n_arms), delays, horizon, shuffle)
 
 
+def replay(
+    log: Any = None,
+    method: str = "queue",
+    delay: Any = None,
+    update_every: int = 1,
+    horizon: int | None = None,
+    rescale: bool = False,
+    **columns: Any,
+) -> Bandit:
+    """Your log, as a file, a data frame or a `Log`; by default a made-up one. `read_log` lists the columns."""
+    from delayed_bandit_env import logs  # reading a log loads Polars
+
+    return logs.ReplayBandit(logs.as_log(log, **columns), method, delay, update_every, horizon, rescale)
+
+
 PRESETS: dict[str, Callable[..., Bandit]] = {
     "DelayedBandit-v0": bandit,
     "DelayedBernoulli-v0": bernoulli,
@@ -84,4 +99,5 @@ PRESETS: dict[str, Callable[..., Bandit]] = {
     "DelayedGaussian-v0": gaussian,
     "DelayedAdversarial-v0": adversarial,
     "DelayedConversion-v0": conversion,
+    "DelayedReplay-v0": replay,
 }

@@ -23,11 +23,13 @@ ENVIRONMENTS = {preset: {"preset": preset} for preset in PRESETS} | _task_ids()
 
 def register_environments() -> None:
     for env_id, settings in ENVIRONMENTS.items():
+        # Replayed copies end on different steps, so Gymnasium's own vectoriser runs those.
+        native = None if env_id == "DelayedReplay-v0" else "delayed_bandit_env.envs.vector:DelayedBanditVectorEnv"
         # The environment checks its own order of calls and actions, at a fraction of the wrappers' cost.
         gym.register(
             env_id,
             entry_point="delayed_bandit_env.envs.env:DelayedBanditEnv",
-            vector_entry_point="delayed_bandit_env.envs.vector:DelayedBanditVectorEnv",
+            vector_entry_point=native,
             kwargs=settings,
             order_enforce=False,
             disable_env_checker=True,

@@ -51,8 +51,8 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
         self.reel = self.bandit.reel(noise.episode_keys(self._seeds, self._resets))
         self._resets += 1
         self._steps = self._stop = 0
-        tape = self._load_block()
-        self._native.method("reset", tape)(tape.handle)
+        self._load_block()
+        self._native.method("reset")()
         copies = self.num_envs if self.render_mode else 0
         self._histories = [rendering.History(self.single.n_arms, self.single.horizon) for _ in range(copies)]
         return self._report(np.empty(0))
@@ -105,11 +105,10 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
             raise InputError(f"actions must be {self.num_envs} integers, not {arms.dtype} of shape {arms.shape}")
         return arms.astype(np.int64)
 
-    def _load_block(self) -> Native:
+    def _load_block(self) -> None:
         block = self.reel.advance(max(1, BLOCK_CELLS // (self.num_envs * self.single.n_arms)))
         self._stop = block.stop
         self._tape = Native(block, self._tape and self._tape.kind)
-        return self._tape
 
     def _report(self, arrivals: Floats) -> tuple[Any, dict[str, Any]]:
         feedback = FeedbackBatch(arrivals, self.num_envs)

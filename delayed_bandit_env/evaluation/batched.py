@@ -40,6 +40,8 @@ def play_batched(
                 reached = np.where(totals[3] > step, totals, np.nan)
                 scores.regret_curves[runs, point], scores.reward_curves[runs, point] = reached[0], reached[2]
                 point += 1
+                if totals[3].max() <= step:
+                    break
             tick(envs.num_envs)
         scores.pseudo_regret[runs], scores.regret[runs], scores.reward[runs], scores.steps[runs] = envs.scores()
     return scores, uniform_regret

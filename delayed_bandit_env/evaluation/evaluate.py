@@ -24,7 +24,7 @@ CURVE_CELLS = 5_000_000
 """Runs by checkpoints. With more runs the default curve has fewer points, so that memory stays bounded."""
 
 
-def evaluate(agent: Any, env: Any, runs: int = 1000, seed: int = 0, **options: Any) -> Result:
+def evaluate(agent: Any, env: Any, runs: int | Sequence[int] = 1000, seed: int = 0, **options: Any) -> Result:
     """Score one agent. `evaluate_many` lists the options."""
     return evaluate_many([agent], env, runs, seed, **options)[0]
 
@@ -32,7 +32,7 @@ def evaluate(agent: Any, env: Any, runs: int = 1000, seed: int = 0, **options: A
 def evaluate_many(
     agents: Sequence[Any],
     env: Any,
-    runs: int = 1000,
+    runs: int | Sequence[int] = 1000,
     seed: int = 0,
     *,
     jobs: int | None = None,
@@ -48,6 +48,7 @@ def evaluate_many(
         agents: each as text, an instance, a class or a factory; or a Stable-Baselines3 model, or a function
             of observations. Instances are copied, never changed.
         env: an environment of this package, its id, or a suite's `Task`.
+        runs: how many, or a list of which ones.
         jobs: how many cores to use; all by default.
         executor: any `concurrent.futures` executor, to use instead.
         checkpoints: the step counts at which curves are sampled; by default up to 100, evenly spaced.
@@ -58,7 +59,7 @@ def evaluate_many(
     if isinstance(agents, str) or not agents:
         raise InputError("agents must be a list of at least one agent")
     bandit = as_bandit(env)
-    seeds = noise.run_seeds(seed, checks.whole("runs", runs, 1, MAX_RUNS))
+    seeds = noise.run_seeds(seed, _run_numbers(runs))
     marks = _checkpoints(checkpoints, bandit.horizon, len(seeds))
     players = [as_player(agent) for agent in agents]
     job = Job([player for player in players if not isinstance(player, Predictor)], bandit, marks, trace, compile)
@@ -95,6 +96,13 @@ def evaluate_many(
                 )
             )
     return results
+
+
+def _run_numbers(runs: Any) -> Ints:
+    if np.ndim(runs) == 0:
+        return np.arange(checks.whole("runs", runs, 1, MAX_RUNS))
+    checks.whole("the number of runs", len(runs), 1, MAX_RUNS)
+    return np.array([checks.whole("a run's number", run, 0, MAX_RUNS) for run in runs])
 
 
 def _checkpoints(given: ArrayLike | None, horizon: int, runs: int) -> Ints:

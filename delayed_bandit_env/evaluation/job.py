@@ -52,22 +52,23 @@ class Job:
         for index, scores in enumerate(self.blank_scores(1)):
             self._match(index, seeds[:1], scores, []).method("play", tape, nogil=self.compiled[index])
 
-    def __call__(self, seeds: Keys, tick: Callable[[int], None] | None = None) -> tuple[list[Scores], Floats]:
+    def __call__(self, seeds: Keys, tick: Callable[[int], None] = lambda steps: None) -> tuple[list[Scores], Floats]:
         """Each agent's scores, and uniform play's regrets. `tick` hears of the steps done, and may raise."""
         scores = self.blank_scores(len(seeds))
         callees: list[InterpretedAgent] = []
         matches = [self._match(index, seeds, own, callees) for index, own in enumerate(scores)]
-        reel = self.bandit.reel(noise.episode_keys(seeds))
-        stop = 0
-        while stop < self.bandit.horizon:
-            block = reel.advance(self.block_steps)
-            tape = self._native("tape", block)
-            for match, own, compiled in zip(matches, scores, self.compiled, strict=True):
-                if (own.steps == stop).all():
-                    match.method("play", tape, nogil=compiled)(tape.handle)
-                if tick:
+        everyone = list(range(len(matches)))
+        for readers in [everyone] if self.bandit.shares_tapes else [[index] for index in everyone]:
+            reel = self.bandit.reel(noise.episode_keys(seeds))
+            stop = 0
+            while stop < self.bandit.horizon and scores[readers[0]].steps.max() == stop:
+                block = reel.advance(self.block_steps)
+                tape = self._native("tape", block)
+                for index in readers:
+                    matches[index].method("play", tape, nogil=self.compiled[index])(tape.handle)
                     tick(len(seeds) * (block.stop - block.start))
-            stop = block.stop
+                stop = block.stop
+            tick(len(readers) * len(seeds) * (self.bandit.horizon - stop))
         return scores, reel.uniform_regret
 
     def _match(self, index: int, seeds: Keys, scores: Scores, callees: list[InterpretedAgent]) -> Any:

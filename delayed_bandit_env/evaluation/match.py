@@ -64,7 +64,6 @@ class Match:
         game, scores = self.game, self.scores
         for run in range(len(scores.steps)):
             if tape.start == 0:
-                tape.begin(run)
                 game.reset()
                 self.player.begin(run)
                 self.point = 0

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from matplotlib.figure import Figure
 
-from delayed_bandit_env.checks import one_of
 from delayed_bandit_env.evaluation.statistics import Estimate
-from delayed_bandit_env.files import write_atomically
+from delayed_bandit_env.files import picture_format, write_atomically
 
 if TYPE_CHECKING:
     from delayed_bandit_env.evaluation.result import Result
@@ -67,7 +66,6 @@ def draw_result(ax: Any, result: "Result") -> None:
 
 
 def save(figure: Any, path: Any) -> None:
-    kind = one_of("picture format", Path(path).suffix[1:].lower() or "png", ("png", "svg", "pdf", "jpg"))
     picture = io.BytesIO()
-    figure.savefig(picture, format=kind, dpi=100)
+    figure.savefig(picture, format=picture_format(Path(path)), dpi=100)
     write_atomically(Path(path), picture.getvalue())

@@ -60,6 +60,18 @@ class Result:
     def __repr__(self) -> str:
         return self.summary()
 
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "agent": self.agent,
+            "environment": self.environment,
+            "runs": len(self.seeds),
+            "compiled": self.compiled,
+            "memorised": self.memorised,
+            "pseudo_regret": {**estimate(self.pseudo_regret).to_dict(), "runs": self.pseudo_regret.tolist()},
+            "regret": {**estimate(self.regret).to_dict(), "runs": self.regret.tolist()},
+            "curve": {"steps": self.checkpoints.tolist(), **self.curve.to_dict()},
+        }
+
     def plot(self, path: Any = None, *, ax: Any = None) -> Any:
         """Draw the regret curve on `ax` or a new figure, save it to `path` if given, and return the axes."""
         from delayed_bandit_env.evaluation import plots

@@ -35,6 +35,8 @@ class Bandit:
     reward_range: tuple[float, float]
     arms_move: bool
     """Whether the best arm's position changes between episodes."""
+    shares_tapes = True
+    """Whether several agents can read one tape. A log's tape keeps its reader's place."""
 
     def reel(self, keys: Keys) -> Reel:
         raise NotImplementedError

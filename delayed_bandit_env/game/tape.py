@@ -26,9 +26,6 @@ class Tape(Protocol):
     start: int
     stop: int
 
-    def begin(self, run: int) -> None:
-        """Called before a run's first step, so that one tape can serve several agents."""
-
     def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float, float]:
         """The reward, its delay, and what the pull adds to the pseudo-regret and to the regret."""
 
@@ -62,10 +59,6 @@ class SimulatedTape:
         self.by_reward = self.delays.strides[0] != 0
 
     @hot
-    def begin(self, run: int) -> None:
-        pass
-
-    @hot
     def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float, float]:
         arm, best, row = self.order[run, arm], self.best[run], step - self.start
         mean = self.means[run, row, arm]
@@ -83,3 +76,11 @@ class SimulatedTape:
         if self.law == TABLE:
             return self.table[run, step - self.start, arm]
         return draw_reward(self.law, mean, self.spread, self.keys[run], step * self.n_arms + arm)
+
+
+def for_python(tape: Any) -> Any:
+    """A tape on the same memory that yields plain Python numbers, which interpreted code needs to read it."""
+    quick = object.__new__(type(tape))
+    for name, value in vars(tape).items():
+        setattr(quick, name, value.data if isinstance(value, np.ndarray) else value)
+    return quick

@@ -42,9 +42,9 @@ def as_seed(seed: Any) -> int:
     return whole("seed", seed, 0, 2**64 - 2**11)
 
 
-def run_seeds(seed: int, runs: int) -> Keys:
-    """The seed of each run of an evaluation. They fit a signed 64-bit integer."""
-    return np.asarray(bits(branch(as_seed(seed), _RUNS), np.arange(runs, dtype=np.uint64)) >> 1)
+def run_seeds(seed: int, runs: NDArray[np.int64]) -> Keys:
+    """The seed of each numbered run of an evaluation. They fit a signed 64-bit integer."""
+    return np.asarray(bits(branch(as_seed(seed), _RUNS), runs.astype(np.uint64)) >> 1)
 
 
 def episode_keys(seeds: Keys, episode: Any = 0) -> Keys:

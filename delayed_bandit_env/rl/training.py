@@ -13,6 +13,7 @@ from delayed_bandit_env.envs.vector import DelayedBanditVectorEnv
 from delayed_bandit_env.evaluation.environments import as_bandit
 from delayed_bandit_env.evaluation.scheduling import progress_bar
 from delayed_bandit_env.files import write_atomically
+from delayed_bandit_env.game.bandit import SimulatedBandit
 from delayed_bandit_env.rl.policy import ArmPolicy
 from delayed_bandit_env.rl.vec_env import BanditVecEnv
 
@@ -25,7 +26,7 @@ RECIPES: dict[str, dict[str, Any]] = {
 
 def train(
     env: Any,
-    steps: int = 12_000_000,
+    steps: int = 6_000_000,
     reward: str = "immediate",
     seed: int = 0,
     path: Path | None = None,
@@ -34,7 +35,10 @@ def train(
     """Train on an environment, its id or a `Task`, and save the model to `path` if given."""
     recipe = dict(RECIPES[checks.one_of("reward", reward, RECIPES)])
     copies, steps = recipe.pop("copies"), checks.whole("steps", steps, 1)
-    envs = DelayedBanditVectorEnv(copies, preset=as_bandit(env), observation="flat", reward=reward)
+    bandit = as_bandit(env)
+    if not isinstance(bandit, SimulatedBandit):
+        raise checks.InputError("train needs a simulated environment; for a log, use PPO with make_vec_env")
+    envs = DelayedBanditVectorEnv(copies, preset=bandit, observation="flat", reward=reward)
     model = PPO(
         ArmPolicy,
         BanditVecEnv(envs, centre=True),

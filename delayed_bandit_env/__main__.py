@@ -1,0 +1,4 @@
+from delayed_bandit_env.cli import main
+
+if __name__ == "__main__":
+    raise SystemExit(main())

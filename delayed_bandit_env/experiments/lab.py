@@ -1,0 +1,66 @@
+"""What the experiments share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from delayed_bandit_env.envs.presets import bernoulli
+from delayed_bandit_env.evaluation import Result, evaluate_many, plots
+from delayed_bandit_env.evaluation.statistics import Estimate, estimate
+from delayed_bandit_env.processes import noise
+from delayed_bandit_env.protocols import Floats
+
+
+class Finding(NamedTuple):
+    figure: str
+    claim: str
+    holds: bool
+    evidence: str
+
+    def __str__(self) -> str:
+        return f"{'holds' if self.holds else 'FAILS'}  {self.figure}: {self.claim}\n       {self.evidence}"
+
+
+@dataclass(frozen=True)
+class Lab:
+    out: Path
+    jobs: int | None
+
+    def play(self, agents: Sequence[Any], settings: dict[str, Any], runs: int, **options: Any) -> list[Result]:
+        """On Bernoulli arms, by default the thesis's."""
+        return evaluate_many(agents, bernoulli(**settings), runs, jobs=self.jobs, **options)
+
+    def save(self, figure: Any, name: str) -> None:
+        plots.save(figure, self.out / f"{name}.png")
+
+
+def drawn_delays(delay: Any, runs: int, horizon: int) -> Floats:
+    """Runs by steps: the delays that `Lab.play` meets."""
+    keys = noise.episode_keys(noise.run_seeds(0, np.arange(runs)))
+    tape: Any = bernoulli(delay=delay, horizon=horizon).reel(keys).advance(horizon)
+    return np.asarray(tape.delays[0, 0])
+
+
+def lead(result: Result, other: Result) -> Estimate:
+    """How much less regret `result` has, paired by run."""
+    return estimate(other.pseudo_regret - result.pseudo_regret)
+
+
+def draw_curves(ax: Any, title: str, results: Mapping[str, Result]) -> None:
+    for (name, result), style in zip(results.items(), plots.styles(), strict=False):
+        plots.draw_band(ax, result.checkpoints, result.curve, name, linewidth=1.2, **style)
+    plots.label(ax, title, "step", "pseudo-regret")
+    ax.legend(frameon=False, fontsize=8)
+
+
+def draw_finals(ax: Any, title: str, series: Mapping[str, Mapping[str, Result]]) -> None:
+    """Final regrets with 95% intervals: a colour for each series, and a position for each of its keys."""
+    for (name, results), colour in zip(series.items(), plots.COLOURS, strict=False):
+        finals = np.array([estimate(result.pseudo_regret) for result in results.values()])
+        ax.errorbar(list(results), *finals.T, fmt="o", markersize=4, capsize=3, color=colour, label=name)
+    plots.label(ax, title, "", "final pseudo-regret")
+    ax.tick_params(axis="x", labelsize=8, labelrotation=20)
+    ax.legend(frameon=False, fontsize=8)

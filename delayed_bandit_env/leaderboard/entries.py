@@ -1,0 +1,122 @@
+"""The result file: one agent on one suite. A change to these models needs a new version, and a migration."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from delayed_bandit_env.checks import MAX_HORIZON, MAX_RUNS, InputError
+from delayed_bandit_env.files import write_atomically
+
+FORMAT_VERSION = 1
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+
+
+class TaskRecord(_Record):
+    name: str
+    family: str
+    rewards: str
+    delay: str
+    horizon: int = Field(ge=1, le=MAX_HORIZON)
+    tapes: str
+    """A fingerprint."""
+
+
+class SuiteRecord(_Record):
+    name: str
+    runs: int = Field(ge=2, le=MAX_RUNS)
+    seed: int = Field(ge=0)
+    tasks: list[TaskRecord] = Field(min_length=1)
+
+
+class AgentRecord(_Record):
+    name: str
+    source: str | None
+    """The text that builds the agent, if there is one."""
+    settings: dict[str, Any]
+    informed: bool
+
+
+class Curve(_Record):
+    steps: list[int]
+    mean: list[float]
+    margin: list[float]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if not 0 < len(self.steps) == len(self.mean) == len(self.margin):
+            raise ValueError("the curve's columns differ in length")
+        return self
+
+
+class Played(_Record):
+    status: Literal["played"] = "played"
+    pseudo_regret: list[float]
+    uniform_regret: float = Field(ge=0)
+    """Uniform play's exact mean on the same runs."""
+    curve: Curve
+
+
+class Failed(_Record):
+    status: Literal["cannot play", "crashed"]
+    reason: str
+
+
+class Entry(_Record):
+    format_version: Literal[1] = 1
+    agent: AgentRecord
+    suite: SuiteRecord
+    runs: int = Field(ge=2)
+    preview: bool
+    versions: dict[str, str]
+    results: dict[str, Played | Failed]
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if sorted(self.results) != sorted(task.name for task in self.suite.tasks):
+            raise ValueError("its results are not those of its suite's tasks")
+        if self.runs > self.suite.runs or self.preview != (self.runs < self.suite.runs):
+            raise ValueError("it is a preview exactly if it has fewer runs than its suite")
+        for name, result in self.results.items():
+            if isinstance(result, Played) and len(result.pseudo_regret) != self.runs:
+                raise ValueError(f"{name} has {len(result.pseudo_regret)} scores for {self.runs} runs")
+        return self
+
+    def save(self, folder: Path) -> Path:
+        path = folder / f"{file_name(self.agent.name)}{'.preview' * self.preview}.json"
+        text = json.dumps(self.model_dump(), indent=1, separators=(",", ": "))
+        # A line for each list of numbers, so that the file can be read and compared.
+        write_atomically(path, re.sub(r"\n +(?=[-\d])|(?<=\d)\n +(?=\])", "", text) + "\n")
+        return path
+
+
+def file_name(name: str) -> str:
+    """Safe on any system, and different for different names."""
+    slug = re.sub(r"[^a-z0-9]+", "-", name.lower()).strip("-")[:60]
+    return slug if slug == name else f"{slug}-{hashlib.sha256(name.encode()).hexdigest()[:6]}".lstrip("-")
+
+
+def load_entry(path: str | Path) -> Entry:
+    try:
+        content = json.loads(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is cut short, or is not JSON: {error}") from None
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if version is None:
+        raise InputError(f"{path} is not a result file: it has no format_version")
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path} has format version {version!r}, and this release reads {FORMAT_VERSION}: upgrade")
+    try:
+        return Entry.model_validate(content)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"])) or "the file"
+        raise InputError(f"{path} is damaged: {place}: {fault['msg']}") from None

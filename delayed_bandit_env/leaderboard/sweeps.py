@@ -1,0 +1,88 @@
+"""Regret against one setting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+
+from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.evaluation import evaluate_many
+from delayed_bandit_env.evaluation.environments import as_bandit, make_env
+from delayed_bandit_env.evaluation.statistics import Estimate, estimate
+from delayed_bandit_env.leaderboard.board import distinct
+from delayed_bandit_env.leaderboard.tables import as_csv
+from delayed_bandit_env.text import spell
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep:
+    over: str
+    rows: list[dict[str, Any]]
+    """One for each agent and value: `agent`, `value`, `pseudo_regret` and `margin_95`."""
+
+    def __repr__(self) -> str:
+        return tabulate(self.rows, {"value": self.over}, floatfmt=("g", "g", ".2f", ".2f"))
+
+    def csv(self) -> str:
+        return as_csv([["agent", self.over, "pseudo_regret", "margin_95"], *([*row.values()] for row in self.rows)])
+
+    def plot(self, path: str | Path | None = None, *, ax: Any = None) -> Any:
+        from delayed_bandit_env.evaluation import plots
+
+        ax = ax or plots.new_axes(on_screen=path is None)
+        for agent, style in zip(dict.fromkeys(row["agent"] for row in self.rows), plots.styles(), strict=False):
+            own = [row for row in self.rows if row["agent"] == agent]
+            values = [row["value"] for row in own]
+            if all(isinstance(value, Real) for value in values):
+                own, values = sorted(own, key=lambda row: row["value"]), sorted(values)
+            else:
+                values = [plots.literal(str(value)) for value in values]
+            curve = Estimate(*np.array([[row["pseudo_regret"], row["margin_95"]] for row in own]).T)
+            plots.draw_band(ax, values, curve, agent, marker="o", markersize=4, **style)
+        plots.label(ax, "", self.over, "pseudo-regret, 95% band")
+        ax.legend(frameon=False)
+        if path is not None:
+            plots.save(ax.figure, path)
+        return ax
+
+
+def sweep(
+    agents: Sequence[Any],
+    over: str,
+    values: Sequence[Any],
+    env: str = "DelayedBernoulli-v0",
+    settings: dict[str, Any] | None = None,
+    **options: Any,
+) -> Sweep:
+    """Vary the environment's argument `over`, or else whatever `{over}` stands for in a text.
+
+    `sweep(["delayed-ucb1"], "delay", [0, 50])` varies the delay, and
+    `sweep(["delayed-klucb(c={c})"], "c", [0, 3])` an agent's parameter. `options` go to `evaluate_many`.
+    """
+    if not len(values):
+        raise InputError("a sweep needs at least one value")
+    slot, settings = f"{{{over}}}", settings or {}
+    in_text = any(isinstance(text, str) and slot in text for text in [*agents, *settings.values()])
+
+    def filled(thing: Any, value: Any) -> Any:
+        return thing.replace(slot, value if isinstance(value, str) else spell(value)) if isinstance(thing, str) else thing
+
+    def bandit_for(value: Any) -> Any:
+        own = {name: filled(setting, value) for name, setting in settings.items()}
+        return as_bandit(make_env(env, **(own if in_text else {**own, "n_arms" if over == "arms" else over: value})))
+
+    rows = []
+    values = [value.item() if isinstance(value, np.generic) else value for value in values]
+    for value, bandit in [(value, bandit_for(value)) for value in values]:
+        results = evaluate_many([filled(agent, value) for agent in agents], bandit, **options)
+        names: list[str] = []
+        for agent, result in zip(agents, results, strict=True):
+            names.append(distinct(agent if isinstance(agent, str) and slot in agent else result.agent, names))
+            regret = estimate(result.pseudo_regret).to_dict()
+            shown = value if isinstance(value, Real | str) else spell(value)
+            rows.append({"agent": names[-1], "value": shown, "pseudo_regret": regret["mean"], "margin_95": regret["margin"]})
+    return Sweep(over, rows)

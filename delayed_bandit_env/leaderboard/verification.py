@@ -1,0 +1,104 @@
+"""Plays a result file's agent again, and says where the file differs."""
+
+import random
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from delayed_bandit_env import checks
+from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.evaluation.scheduling import progress_bar
+from delayed_bandit_env.leaderboard.entries import Entry, Failed, Played, SuiteRecord, load_entry
+from delayed_bandit_env.leaderboard.fingerprints import describe_suite
+from delayed_bandit_env.leaderboard.scoring import DECIMALS, describe_agent, play_task
+from delayed_bandit_env.suites import SUITES, Suite, Task
+from delayed_bandit_env.wrappers.names import as_player, parse_agent
+
+
+class Verdict(NamedTuple):
+    runs_checked: int
+    differences: list[str]
+
+    @property
+    def matches(self) -> bool:
+        return not self.differences
+
+
+def verify(
+    file: str | Path | Entry,
+    agent: Any = None,
+    *,
+    suite: Suite | None = None,
+    sample: int | None = None,
+    progress: bool | None = None,
+    **options: Any,
+) -> Verdict:
+    """Check every run, or a random `sample` of each task's. `options` go to `evaluate`.
+
+    Code that the file names is never imported: pass an `agent` or a `suite` that is not built in yourself.
+    """
+    entry = file if isinstance(file, Entry) else load_entry(file)
+    suite = suite or SUITES.get(entry.suite.name) or _rebuild_suite(entry.suite)
+    player = as_player(_rebuild_agent(entry) if agent is None else agent)
+    count = entry.runs if sample is None else min(checks.whole("sample", sample, 1), entry.runs)
+    if describe_suite(suite) != entry.suite:
+        return Verdict(0, [f"its tasks or tapes are not those of {suite.name}"])
+
+    found, claimed = describe_agent(player), entry.agent
+    differences = []
+    if found.name not in (claimed.name, re.sub(r" \(\d+\)$", "", claimed.name)):
+        differences.append(f"the agent is {found.name}, and the file says {claimed.name}")
+    elif (found.settings, found.informed) != (claimed.settings, claimed.informed):
+        differences.append("the agent's settings, or whether it is informed, differ from the file's")
+    with progress_bar(count * sum(task.horizon for task in suite.tasks), progress) as tick:
+        for task in suite.tasks:
+            runs = sorted(random.sample(range(entry.runs), count))
+            again = play_task(player, task, runs, suite.seed, progress=tick, **options)
+            if difference := _compare(entry.results[task.name], again, runs):
+                differences.append(f"{task.name}: {difference}")
+    return Verdict(count * len(suite.tasks), differences)
+
+
+def _compare(stored: Played | Failed, again: Played | Failed, runs: list[int]) -> str | None:
+    if isinstance(stored, Failed) or isinstance(again, Failed):
+        reason = f" ({again.reason})" if isinstance(again, Failed) else ""
+        return None if stored.status == again.status else f"the file says {stored.status}, but now: {again.status}{reason}"
+    for run, score in zip(runs, again.pseudo_regret, strict=True):
+        if not _agree(stored.pseudo_regret[run], score):
+            return f"run {run} scores {score}, and the file says {stored.pseudo_regret[run]}"
+    if not _agree(np.mean(stored.pseudo_regret), stored.curve.mean[-1], decimals=3):
+        return "its scores do not average to the end of its curve"
+    if len(runs) == len(stored.pseudo_regret):
+        if not _agree(stored.uniform_regret, again.uniform_regret):
+            return f"uniform play's regret is {again.uniform_regret}, and the file says {stored.uniform_regret}"
+        curves = [[curve.mean, curve.margin] for curve in (stored.curve, again.curve)]
+        if stored.curve.steps != again.curve.steps or not _agree(curves[0], curves[1], decimals=3):
+            return "its curve differs"
+    return None
+
+
+def _agree(one: Any, other: Any, decimals: int = DECIMALS) -> bool:
+    """Equal but for the last stored digit."""
+    return bool(np.allclose(one, other, rtol=1e-12, atol=1.5 * 10.0**-decimals))
+
+
+def _rebuild_agent(entry: Entry) -> Any:
+    source = entry.agent.source
+    if source is None or ":" in source:
+        raise InputError(
+            f"the file's agent, {source or entry.agent.name!r:.200}, is not built in, and a file's code is never"
+            " run unasked. If you trust it, name it yourself with --agent"
+        )
+    return parse_agent(source, imports=False)
+
+
+def _rebuild_suite(record: SuiteRecord) -> Suite:
+    tasks = [Task(task.name, task.rewards, task.horizon, task.delay, task.family) for task in record.tasks]
+    try:
+        for task in tasks:
+            task.bandit()
+    except InputError as error:
+        raise InputError(f"cannot rebuild the suite {record.name!r}, so name it with --suite: {error}") from None
+    return Suite(record.name, tasks, record.runs, seed=record.seed)

@@ -1,0 +1,101 @@
+"""Replays a log for several agents, and compares them honestly."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from delayed_bandit_env import checks
+from delayed_bandit_env.evaluation import Result, evaluate_many
+from delayed_bandit_env.evaluation.scheduling import progress_bar
+from delayed_bandit_env.logs import Log, ReplayBandit, as_log
+from delayed_bandit_env.processes import noise
+from delayed_bandit_env.protocols import Floats, Ints
+from delayed_bandit_env.replay import diagnostics
+from delayed_bandit_env.replay.report import Contender, ReplayReport
+from delayed_bandit_env.wrappers.names import as_player, name_of
+
+DEFAULT_AGENTS = ("delayed-thompson", "delayed-klucb")
+BOOTSTRAPS = 40
+STEP_BUDGET = 100_000_000
+"""Runs by steps, for choosing the default number of runs."""
+
+
+def replay(
+    log: Any,
+    agents: Sequence[Any] = DEFAULT_AGENTS,
+    *,
+    method: str = "queue",
+    delay: Any = None,
+    update_every: int | Sequence[int] = 1,
+    horizon: int | None = None,
+    runs: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: bool | None = None,
+    **columns: Any,
+) -> ReplayReport:
+    """Compare agents, and uniform play, on a `Log`, or on a file or data frame with `read_log`'s arguments.
+
+    Each estimate is the mean over `runs` shuffles of the log (200, or down to 40 for a long one). The
+    width of its interval comes from as many runs again, on bootstrap samples of the log.
+    """
+    log = as_log(log, **columns)
+    intervals = list(dict.fromkeys(np.atleast_1d(update_every).tolist()))
+    bandits = [ReplayBandit(log, method, delay, every, horizon, rescale=True) for every in intervals]
+    horizon = bandits[0].horizon
+    if runs is None:
+        runs = min(200, max(BOOTSTRAPS, STEP_BUDGET // horizon))
+    runs = checks.whole("runs", runs, 2, 100_000)
+    players = [as_player(agent) for agent in ([agents] if isinstance(agents, str) else agents)]
+    players = [player for player in players if name_of(player) != "uniform"]
+    lineups = [[*players, "uniform"]] + [players] * (len(bandits) - 1) * bool(players)
+    sample_runs = _runs_by_sample(seed, first=runs, each=-(-runs // BOOTSTRAPS))
+    checkpoints = np.unique(np.geomspace(1, horizon, 400).round())
+
+    contenders = []
+    with progress_bar(sum(map(len, lineups)) * (runs + sample_runs.size) * horizon, progress) as tick:
+        options: dict[str, Any] = {"checkpoints": checkpoints, "jobs": jobs, "progress": tick}
+        for bandit, lineup in zip(bandits, lineups, strict=False):
+            plain = evaluate_many(lineup, bandit, runs, seed, **options)
+            sampled = evaluate_many(
+                lineup, bandit.bootstrapped(BOOTSTRAPS), sample_runs.ravel().tolist(), seed, **options
+            )
+            contenders += [_contender(*pair, bandit) for pair in zip(plain, sampled, strict=True)]
+    return ReplayReport(
+        log,
+        method,
+        checkpoints.astype(np.int64),
+        contenders,
+        best_arm=diagnostics.best_arm_value(log),
+        arms_differ=diagnostics.arms_differ(log),
+        confounded=diagnostics.confounded_by_time(log),
+        delay=repr(bandits[0].delay) if delay is not None else None,
+    )
+
+
+def _runs_by_sample(seed: int, first: int, each: int) -> Ints:
+    """Run numbers from `first` on: a row for each bootstrap sample, of `each` runs that replay it."""
+    candidates = np.arange(first, first + BOOTSTRAPS * (2 * each + 40))
+    samples = noise.episode_keys(noise.run_seeds(seed, candidates)) % BOOTSTRAPS
+    return np.array([candidates[samples == sample][:each] for sample in range(BOOTSTRAPS)])
+
+
+def _contender(plain: Result, sampled: Result, bandit: ReplayBandit) -> Contender:
+    return Contender(
+        agent=plain.agent,
+        update_every=bandit.update_every,
+        run_lengths=plain.steps,
+        reached=(plain.steps[:, None] >= plain.checkpoints).sum(axis=0),
+        runs=_per_step(plain, bandit.log),
+        samples=_per_step(sampled, bandit.log).reshape(BOOTSTRAPS, -1, len(plain.checkpoints)).mean(axis=1),
+    )
+
+
+def _per_step(result: Result, log: Log) -> Floats:
+    """Each run's reward for each step so far, in the log's units. A run that has ended keeps its last figure:
+    leaving it out would favour the runs that were slow to settle on an arm."""
+    final = (result.reward / np.maximum(result.steps, 1))[:, None]
+    scaled = np.where(np.isnan(result.reward_curves), final, result.reward_curves / result.checkpoints)
+    low, high = log.reward_range
+    return low + scaled * (high - low)
