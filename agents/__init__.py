@@ -1,5 +1,6 @@
 """The built-in algorithms. A `Policy` is non-delayed and needs `DelayWrapper`; an `Agent` plays as it is."""
 
+from delayed_bandit_env.agents.anticipate import Anticipate
 from delayed_bandit_env.agents.conversion import ConversionKLUCB, ConversionUCB
 from delayed_bandit_env.agents.elimination import OPSE, SuccessiveElimination
 from delayed_bandit_env.agents.epsilon_greedy import DelayedEpsilonGreedy, EpsilonGreedy
@@ -14,7 +15,7 @@ from delayed_bandit_env.agents.ucb1 import UCB1, DelayedUCB1
 from delayed_bandit_env.agents.uniform import Uniform
 
 __all__ = [
-    "INF", "KLUCB", "MOSS", "OPSE", "UCB1", "ConversionKLUCB", "ConversionUCB", "DelayedEpsilonGreedy",
+    "INF", "KLUCB", "MOSS", "OPSE", "UCB1", "Anticipate", "ConversionKLUCB", "ConversionUCB", "DelayedEpsilonGreedy",
     "DelayedExp3", "DelayedKLUCB", "DelayedMOSS", "DelayedThompson", "DelayedUCB1", "EagerThompson",
     "EpsilonGreedy", "Exp3", "HybridFTRL", "PatientBandits", "SuccessiveElimination", "Thompson",
     "TrainedModel", "Uniform",
@@ -31,6 +32,7 @@ POLICIES: dict[str, type] = {
 }
 AGENTS: dict[str, type] = {
     "uniform": Uniform,
+    "anticipate": Anticipate,
     "delayed-ucb1": DelayedUCB1,
     "delayed-klucb": DelayedKLUCB,
     "delayed-thompson": DelayedThompson,

@@ -56,9 +56,7 @@ def flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
-def numbers(
-    name: str, values: Any, low: float = -1e300, high: float = 1e300, ndim: int = 1
-) -> NDArray[np.float64]:
+def numbers(name: str, values: Any, low: float = -1e300, high: float = 1e300, ndim: int = 1) -> NDArray[np.float64]:
     """A private copy of a non-empty list or table, every entry within the range."""
     shape = "list" if ndim == 1 else "table"
     try:

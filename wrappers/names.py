@@ -9,9 +9,9 @@ from typing import Any
 from delayed_bandit_env import checks
 from delayed_bandit_env.agents import AGENTS, POLICIES
 from delayed_bandit_env.agents.models import Predictor, TrainedModel, is_model, load_model
-from delayed_bandit_env.wrappers.adapters import adapt
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.text import parse, spell_call
+from delayed_bandit_env.wrappers.adapters import adapt
 from delayed_bandit_env.wrappers.delay_wrapper import DelayWrapper
 from delayed_bandit_env.wrappers.sdb import BoundedSurplus
 from delayed_bandit_env.wrappers.sources import AGENT_METHODS, Remade, is_factory, prototype, require_methods
@@ -43,7 +43,7 @@ def parse_agent(text: str, *, imports: bool = True) -> Any:
 
     def lookup(name: str) -> Callable[..., Any]:
         if ":" not in name:
-            known = {**_CLASSES, **WRAPPERS}
+            known: dict[str, Callable[..., Any]] = {**_CLASSES, **WRAPPERS}
             return known[checks.one_of("agent", name.lower().replace("_", "-"), known)]
         if not imports:
             raise InputError(f"{name!r} is code outside this package")

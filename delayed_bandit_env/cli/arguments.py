@@ -32,7 +32,9 @@ def setting(text: str) -> tuple[str, Any]:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="delayed-bandit", description="A benchmark for bandits with delayed feedback.")
+    parser = argparse.ArgumentParser(
+        prog="delayed-bandit", description="A benchmark for bandits with delayed feedback."
+    )
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, command, add_arguments in [
@@ -74,7 +76,12 @@ def _experiment(parser: Any) -> None:
     parser.add_argument("--delay", type=value, help="such as 75 or 'exponential(75)'")
     parser.add_argument("--horizon", type=value, help="steps in a run")
     parser.add_argument(
-        "--set", type=setting, action="append", default=[], metavar="NAME=VALUE", help="any other argument of the environment"
+        "--set",
+        type=setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="any other argument of the environment",
     )
     parser.add_argument("--runs", type=int, default=1000, help="default: %(default)s")
     parser.add_argument("--seed", type=int, default=0)
@@ -88,7 +95,10 @@ def _list(parser: Any) -> None:
 
 def _sweep(parser: Any) -> None:
     parser.add_argument(
-        "--over", required=True, metavar="NAME", help="an argument of the environment, or a {NAME} in an agent or a delay"
+        "--over",
+        required=True,
+        metavar="NAME",
+        help="an argument of the environment, or a {NAME} in an agent or a delay",
     )
     parser.add_argument("--values", required=True, nargs="+", type=value)
     parser.add_argument("--csv", type=Path, metavar="FILE", help="save the table")
@@ -105,7 +115,10 @@ def _leaderboard(parser: Any) -> None:
     parser.add_argument("--format", default="text", choices=["text", "csv", "markdown", "latex"])
     parser.add_argument("--plot", type=Path, metavar="FILE", help="save a plot (.png, .svg or .pdf)")
     parser.add_argument(
-        "--out", type=Path, default=Path("results"), help="folder for result files, report and tables (default: results)"
+        "--out",
+        type=Path,
+        default=Path("results"),
+        help="folder for result files, report and tables (default: results)",
     )
     _workers(parser)
 

@@ -56,14 +56,22 @@ def leaderboard(args: Namespace) -> None:
     from delayed_bandit_env.leaderboard.tables import SUFFIXES
 
     with _workers(args) as workers:
-        options = {"results": args.results, "runs": args.runs, "out": args.out, "rerun": args.rerun, **workers}
+        options = {
+            "results": args.results,
+            "runs": args.runs,
+            "out": args.out,
+            "rerun": args.rerun,
+            **workers,
+        }
         board = leaderboard(_suite(args.suite), args.agent, **options)
     data, text = board.to_dict(), board.table(args.format)
     if args.compare:
         gaps = {scope: board.difference(args.compare[0], args.compare[1], scope) for scope in board.scopes}
         data["differences"] = {scope: gap.to_dict() for scope, gap in gaps.items()}
         text += "\nScore of {} less that of {}:\n".format(*args.compare)
-        text += "".join(f"{scope:>16}  {gap: .4f}{'' if gap.excludes_zero else '  (a tie)'}\n" for scope, gap in gaps.items())
+        text += "".join(
+            f"{scope:>16}  {gap: .4f}{'' if gap.excludes_zero else '  (a tie)'}\n" for scope, gap in gaps.items()
+        )
     show_result(args, data, text)
     stem = args.out / file_name(board.suite.name) / ("preview" if board.preview else "leaderboard")
     for form in ("csv", "markdown", "latex"):
@@ -91,7 +99,9 @@ def replay(args: Namespace) -> None:
 
     columns = list(inspect.signature(read_log).parameters)[1:]
     log = read_log(args.log, **{name: getattr(args, name) for name in columns})
-    options = {name: getattr(args, name) for name in ("method", "delay", "update_every", "horizon", "runs", "seed", "jobs")}
+    options = {
+        name: getattr(args, name) for name in ("method", "delay", "update_every", "horizon", "runs", "seed", "jobs")
+    }
     report = comparison.replay(log, args.agent or comparison.DEFAULT_AGENTS, **options)
     show_result(args, report.to_dict(), report)
     _plot(args, report)
@@ -124,7 +134,11 @@ def train(args: Namespace) -> None:
         regrets[result.agent] = result.pseudo_regret
     scores = sorted(((name, estimate(runs)) for name, runs in regrets.items()), key=lambda pair: pair[1].mean)
     table = tabulate([(name, f"{score:.2f}") for name, score in scores], ("agent", f"pseudo-regret on {task.name}"))
-    data = {"model": str(path), "seconds": seconds, "pseudo_regret": {name: score.to_dict() for name, score in scores}}
+    data = {
+        "model": str(path),
+        "seconds": seconds,
+        "pseudo_regret": {name: score.to_dict() for name, score in scores},
+    }
     show_result(args, data, f"Trained for {model.num_timesteps:,} steps in {seconds:.0f} s.\n\n{table}")
 
 

@@ -29,7 +29,10 @@ def _forms(named: Mapping[str, Any], **extra: str) -> Rows:
 
 def _environments() -> Rows:
     return [
-        {"name": name, "about": _about(PRESETS[name]) if name in PRESETS else "{rewards}, {horizon:,} steps".format(**given)}
+        {
+            "name": name,
+            "about": _about(PRESETS[name]) if name in PRESETS else "{rewards}, {horizon:,} steps".format(**given),
+        }
         for name, given in ENVIRONMENTS.items()
     ]
 
@@ -40,7 +43,13 @@ def _agents() -> Rows:
 
 def _suites() -> Rows:
     return [
-        {"suite": suite.name, "family": task.family, "task": task.name, "horizon": task.horizon, "delay": task.delay}
+        {
+            "suite": suite.name,
+            "family": task.family,
+            "task": task.name,
+            "horizon": task.horizon,
+            "delay": task.delay,
+        }
         for suite in SUITES.values()
         for task in suite.tasks
     ]

@@ -1,16 +1,25 @@
 """The machine-code half of `primitives.py`, and the moves between a struct and a tuple of its fields."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numba import extending
 from numba.core import cgutils, imputils, types
 from numba.cpython.listobj import ListInstance
 from numba.experimental import structref
-from numba.extending import intrinsic, overload
 
 from delayed_bandit_env.checks import ArmError
 from delayed_bandit_env.compilation import primitives
 from delayed_bandit_env.compilation.structs import Struct
+
+Decorator = Callable[[Callable[..., Any]], Any]
+intrinsic: Decorator = extending.intrinsic
+
+
+def _implements(primitive: Callable[..., Any], **options: bool) -> Decorator:
+    decorator: Decorator = extending.overload(primitive, strict=False, jit_options=options)
+    return decorator
 
 
 def stored(field: Any) -> Any:
@@ -73,8 +82,8 @@ def _clone_field(value: Any) -> Any:
     return primitives.clone(value)
 
 
-@overload(primitives.clone)
-def _clone(instance):  # type: ignore[no-untyped-def]  # Numba compares annotations with the lambda's
+@_implements(primitives.clone)
+def _clone(instance: Any) -> Any:
     kind = instance
     if isinstance(kind, types.Array):
         return lambda instance: instance.copy() if instance.size else instance
@@ -83,7 +92,7 @@ def _clone(instance):  # type: ignore[no-untyped-def]  # Numba compares annotati
     if not isinstance(kind, Struct):
         return lambda instance: instance
 
-    def clone_struct(instance):  # type: ignore[no-untyped-def]
+    def clone_struct(instance: Any) -> Any:
         copy = structref.new(kind)
         _copy_fields(copy, instance)
         return copy
@@ -91,17 +100,17 @@ def _clone(instance):  # type: ignore[no-untyped-def]  # Numba compares annotati
     return clone_struct
 
 
-@overload(primitives.int_buffer, strict=False)
+@_implements(primitives.int_buffer)
 def _int_buffer(size: Any) -> Any:
     return lambda size: np.zeros(size, np.int32)
 
 
-@overload(primitives.float_buffer, strict=False)
+@_implements(primitives.float_buffer)
 def _float_buffer(size: Any) -> Any:
     return lambda size: np.zeros(size, np.float64)
 
 
-@overload(primitives.doubled, strict=False)
+@_implements(primitives.doubled)
 def _doubled(buffer: Any) -> Any:
     def doubled(buffer: Any) -> Any:
         larger = np.empty(2 * len(buffer), buffer.dtype)
@@ -112,12 +121,12 @@ def _doubled(buffer: Any) -> Any:
     return doubled
 
 
-@overload(primitives.unsigned, strict=False, jit_options={"forceinline": True})
+@_implements(primitives.unsigned, forceinline=True)
 def _unsigned(number: Any) -> Any:
     return lambda number: np.uint64(number)
 
 
-@overload(primitives.checked_arm, strict=False, jit_options={"forceinline": True})
+@_implements(primitives.checked_arm, forceinline=True)
 def _checked_arm(choice: Any, n_arms: Any) -> Any:
     is_integer = isinstance(choice, types.Integer | types.Boolean)
 
@@ -129,7 +138,7 @@ def _checked_arm(choice: Any, n_arms: Any) -> Any:
     return checked_arm
 
 
-@overload(primitives.tell_redirected, strict=False)
+@_implements(primitives.tell_redirected)
 def _tell_redirected(agent: Any, step: Any, chosen: Any, played: Any) -> Any:
     if hasattr(agent.source, "redirected"):
         return lambda agent, step, chosen, played: agent.redirected(step, chosen, played)
@@ -182,11 +191,11 @@ def _ask_python(_: Any, address: Any, args: Any, convert: Any) -> Any:
     return types.int64(address, args, convert), codegen
 
 
-@overload(primitives.call_python, strict=False)
+@_implements(primitives.call_python)
 def _call_python_overload(address: Any, args: Any) -> Any:
     return lambda address, args: _call_python(address, args)
 
 
-@overload(primitives.ask_python, strict=False)
+@_implements(primitives.ask_python)
 def _ask_python_overload(address: Any, args: Any, convert: Any) -> Any:
     return lambda address, args, convert: _ask_python(address, args, convert)

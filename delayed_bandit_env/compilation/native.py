@@ -64,7 +64,7 @@ def _field_value(instance: object, name: str, field: Any) -> Any:
     if isinstance(field, types.Array):
         if value is None:
             return np.empty((0,) * field.ndim, as_dtype(field.dtype))
-        return np.require(value, as_dtype(field.dtype), "CW" if field.mutable else None)
+        return np.require(value, as_dtype(field.dtype), ["C", "W"] if field.mutable else [])
     if isinstance(field, types.NumPyRandomGeneratorType):
         return value or _UNSET_GENERATOR
     if isinstance(field, types.NamedTuple):

@@ -56,7 +56,7 @@ _engine_digest = functools.cache(_code_digest)
 
 
 def struct_of(instance: object) -> Struct:
-    cls = type(instance)
+    cls: Any = type(instance)
     fields = _field_types(instance)
     code = _engine_digest(cls) if cls.__module__.startswith(_ENGINE) else _code_digest(cls)
     key = digest(code, " ".join(f"{name}: {kind}" for name, kind in fields))
@@ -91,13 +91,11 @@ def annotations(cls: type) -> dict[str, Any]:
 
 def _field_types(instance: object) -> list[tuple[str, Any]]:
     """Types come from the annotations, so that a `float` field which holds 0 is still a float."""
-    cls = type(instance)
+    cls: Any = type(instance)
     hints = annotations(cls)
     if unannotated := vars(instance).keys() - hints.keys():
         raise CompileError(f"{cls.__name__} is @compilable, so annotate its field {min(unannotated)!r}")
-    held = {
-        name: struct_of(value) for name, value in vars(instance).items() if is_marked(type(value))
-    }
+    held = {name: struct_of(value) for name, value in vars(instance).items() if is_marked(type(value))}
     variables = {hints[name]: kind for name, kind in held.items() if isinstance(hints[name], TypeVar)}
     fields = []
     for name, hint in hints.items():
@@ -124,7 +122,7 @@ def _type_of(hint: Any, value: Any, variables: dict[Any, Struct]) -> Any:
         return item and types.List(item)
     if hint is str and isinstance(value, str):
         return types.literal(value)
-    if origin is tuple and isinstance(value, tuple):
+    if hint is not Problem and isinstance(value, tuple):
         return numba.typeof(value)
     return _FIXED_TYPES.get(hint) or variables.get(hint)
 
@@ -140,13 +138,15 @@ def _array_type(args: tuple[Any, ...], value: Any) -> Any:
 
 
 # Python holds a compiled object by its bare memory handle, which is the cheapest thing to pass back in.
-@box(Struct)
 def _box(kind: Struct, value: Any, c: Any) -> Any:
     return c.box(_HANDLE, cgutils.create_struct_proxy(kind)(c.context, c.builder, value=value).meminfo)
 
 
-@unbox(Struct)
 def _unbox(kind: Struct, handle: Any, c: Any) -> Any:
     struct = cgutils.create_struct_proxy(kind)(c.context, c.builder)
     struct.meminfo = c.unbox(_HANDLE, handle).value
     return NativeValue(struct._getvalue())
+
+
+box(Struct)(_box)
+unbox(Struct)(_unbox)

@@ -57,7 +57,7 @@ class InverseGamma(Law):
         from scipy.special import gammainccinv
 
         shape = 2 + (self.mean / self.sd) ** 2
-        return self.mean * (shape - 1) / gammainccinv(shape, chance)
+        return np.asarray(self.mean * (shape - 1) / gammainccinv(shape, chance))
 
 
 class Geometric(Law):
@@ -87,7 +87,7 @@ class Poisson(Law):
 
         reach = 10 * math.sqrt(self.mean) + 20  # the tails beyond are thinner than a uniform draw's grid
         values = np.arange(max(0, math.floor(self.mean - reach)), self.mean + reach, dtype=np.float64)
-        return values, pdtr(values[:-1], self.mean)
+        return values, np.asarray(pdtr(values[:-1], self.mean))
 
 
 class Lognormal(Law):
@@ -111,7 +111,7 @@ class Pareto(Law):
         self.scale = checks.positive("pareto's scale", scale)
 
     def quantile(self, chance: Floats) -> Floats:
-        return self.scale * (np.exp(-np.log(1 - chance) / self.tail) - 1)
+        return np.asarray(self.scale * (np.exp(-np.log(1 - chance) / self.tail) - 1))
 
 
 class Empirical(Law):

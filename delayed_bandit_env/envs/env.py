@@ -66,9 +66,7 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
         self._seed: int | None = None
         self._resets = 0
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         if seed is not None:
             self._seed, self._resets = noise.as_seed(seed), 0
             super().reset(seed=self._seed)

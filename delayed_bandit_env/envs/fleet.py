@@ -125,4 +125,4 @@ class FeedbackBatch:
         return FeedbackBatch, (self._numbers, self._copies)
 
     # It stands in for `SyncVectorEnv`'s array of tuples, and Gymnasium's DictInfoToList asserts that type.
-    __class__ = property(lambda self: np.ndarray)  # type: ignore[assignment]
+    __class__ = property(lambda self: np.ndarray)

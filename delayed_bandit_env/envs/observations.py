@@ -22,12 +22,19 @@ def shaper(form: str, n_arms: int, batched: bool = False) -> Callable[[Summary],
     if form == "flat":
         return np.ndarray.copy
     edges = [index * n_arms for index in range(len(FEATURES) + 1)]
-    parts = [slice(start, stop) for start, stop in pairwise([*edges, None])]
+    parts: list[Any] = [slice(start, stop) for start, stop in pairwise([*edges, None])]
     return partial(_as_dict, *[(slice(None), part) if batched else part for part in parts])
 
 
 def _as_dict(
-    arrived: Any, sums: Any, mean: Any, per_pull: Any, observed: Any, pending: Any, time: Any, summary: Summary
+    arrived: Any,
+    sums: Any,
+    mean: Any,
+    per_pull: Any,
+    observed: Any,
+    pending: Any,
+    time: Any,
+    summary: Summary,
 ) -> dict[str, Summary]:
     flat = summary.copy()
     return {  # spelled out, because a comprehension would take a tenth of a step's time

@@ -108,7 +108,7 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
     def _load_block(self) -> None:
         block = self.reel.advance(max(1, BLOCK_CELLS // (self.num_envs * self.single.n_arms)))
         self._stop = block.stop
-        self._tape = Native(block, self._tape and self._tape.kind)
+        self._tape = Native(block, self._tape.kind if self._tape else None)
 
     def _report(self, arrivals: Floats) -> tuple[Any, dict[str, Any]]:
         feedback = FeedbackBatch(arrivals, self.num_envs)

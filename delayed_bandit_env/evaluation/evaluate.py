@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.agents.models import Predictor
-from delayed_bandit_env.evaluation.batched import play_batched
 from delayed_bandit_env.checks import MAX_RUNS, InputError
 from delayed_bandit_env.evaluation import scheduling
+from delayed_bandit_env.evaluation.batched import play_batched
 from delayed_bandit_env.evaluation.environments import as_bandit
 from delayed_bandit_env.evaluation.job import Job
 from delayed_bandit_env.evaluation.result import Result

@@ -47,7 +47,7 @@ class Job:
         return [Scores(runs, self.checkpoints, int(np.prod(shape))) for shape in self.trace_shapes]
 
     def prepare(self, seeds: Keys) -> None:
-        """Compile now, on a thread that Ctrl-C reaches."""
+        """Compile now: on the thread that Ctrl-C reaches, and before any batch is timed."""
         tape = self._native("tape", self.bandit.reel(noise.episode_keys(seeds[:1])).advance(1))
         for index, scores in enumerate(self.blank_scores(1)):
             self._match(index, seeds[:1], scores, []).method("play", tape, nogil=self.compiled[index])
@@ -92,7 +92,7 @@ class Job:
             return (0,)
         agent = copy.deepcopy(self.agents[index])
         agent.reset(self.problems[index], noise.agent_rng(0))
-        return np.shape(read_figure(agent, self.trace))
+        return np.asarray(read_figure(agent, self.trace)).shape
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_kinds": {}}

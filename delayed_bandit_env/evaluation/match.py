@@ -1,20 +1,14 @@
 """The run loop. It is always compiled; an agent that is not gets called back from it."""
 
-import copy
-import ctypes
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation import compilable, hot
-from delayed_bandit_env.compilation.primitives import ask_python, call_python, checked_arm, clone
+from delayed_bandit_env.compilation.primitives import checked_arm
 from delayed_bandit_env.game.game import Game
 from delayed_bandit_env.game.ledger import NONE
 from delayed_bandit_env.game.tape import Tape
-from delayed_bandit_env.processes import noise
-from delayed_bandit_env.processes.noise import Keys
 from delayed_bandit_env.protocols import Floats, Ints, Problem
 
 Table = np.ndarray[tuple[int, int], np.dtype[np.float64]]

@@ -53,7 +53,7 @@ class CompiledPlayer:
         self.rng = noise.agent_rng(0)
         # SFC64's state in memory: four words, then a fifth for the spare half of a draw.
         words = (ctypes.c_uint64 * 5).from_address(self.rng.bit_generator.ctypes.state_address)
-        self.rng_state = np.frombuffer(words, np.uint64)
+        self.rng_state = np.ctypeslib.as_array(words)
         self.run_states = noise.agent_states(seeds)
 
     def begin(self, run: int) -> None:

@@ -73,19 +73,20 @@ def _outcomes(
 
     if executor is not None:
         yield from _elsewhere(executor, job, batches, tick)
-    elif compiled and min(workers, len(batches)) > 1:
+        return
+    if workers > 1:
+        job.prepare(seeds)
+    if compiled and min(workers, len(batches)) > 1:
         yield from _on_threads(job, batches, workers, tick)
     else:
         may_move = workers > 1
-        for done, first in enumerate(list(batches)):
+        for first in list(batches):
             started = time.perf_counter()
             yield first, job(batches.pop(first), tick)
-            # The first batch also loads the compiler, so it says little about the rest.
             left = (time.perf_counter() - started) * len(batches)
-            if may_move and left > (WORTH_PROCESSES if done else 100 * WORTH_PROCESSES):
-                if may_move := _pickles(job):
-                    yield from _on_processes(job, batches, workers, tick)
-                    return
+            if may_move and left > WORTH_PROCESSES and (may_move := _pickles(job)):
+                yield from _on_processes(job, batches, workers, tick)
+                return
 
 
 def _on_threads(job: Job, batches: dict[int, Keys], workers: int, tick: Tick) -> Iterator[tuple[int, Outcome]]:
@@ -98,8 +99,6 @@ def _on_threads(job: Job, batches: dict[int, Keys], workers: int, tick: Tick) ->
         with lock:
             tick(steps)
 
-    first = next(iter(batches))
-    job.prepare(batches[first])
     with ThreadPoolExecutor(workers) as pool:
         try:
             yield from _gather(lambda seeds: pool.submit(job, seeds, tick_or_stop), batches, 2 * workers)

@@ -77,5 +77,8 @@ def _more_arms(lab: Lab) -> Finding:
         max(penalties[-1]).low > max(penalties[0]).high
         and all(max(own).low < most for own, most in zip(penalties, allowed, strict=True)),
         "the largest penalty, of the theorems': "
-        + ", ".join(f"{k} arms {max(own).mean:.0f} of {most:.0f}" for k, own, most in zip(arm_counts, penalties, allowed, strict=True)),
+        + ", ".join(
+            f"{k} arms {max(own).mean:.0f} of {most:.0f}"
+            for k, own, most in zip(arm_counts, penalties, allowed, strict=True)
+        ),
     )

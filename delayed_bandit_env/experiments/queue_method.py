@@ -55,8 +55,16 @@ def run(lab: Lab) -> Iterator[Finding]:
 
     for base, greedy in GREEDY.items():
         for setting, delay, every in (("online", "constant(250)", 1), ("in batches", "batch(250)", 250)):
-            names = [f"sbbd({base})", f"sdb({base}, {greedy})", f"sdb({base}, delayed-{base})", greedy, f"delayed-{base}"]
-            agents = {name: name[:-1] + f", update_every={every})" if name.startswith("sdb") else name for name in names}
+            names = [
+                f"sbbd({base})",
+                f"sdb({base}, {greedy})",
+                f"sdb({base}, delayed-{base})",
+                greedy,
+                f"delayed-{base}",
+            ]
+            agents = {
+                name: name[:-1] + f", update_every={every})" if name.startswith("sdb") else name for name in names
+            }
             results = panel(f"{base}, {setting}: 10 arms from 0.3 to 0.6, {delay}", agents, {**SPREAD, "delay": delay})
             yield Finding(
                 "queue-method",
@@ -66,7 +74,9 @@ def run(lab: Lab) -> Iterator[Finding]:
             )
 
     agents = {name: name for name in (GREEDY["thompson"], f"sdb(thompson, {GREEDY['thompson']})", "sbbd(thompson)")}
-    results = panel("A greedy heuristic does harm: arms 0.6 and 0.5, batch(20)", agents, {**CLOSE, "delay": "batch(20)"})
+    results = panel(
+        "A greedy heuristic does harm: arms 0.6 and 0.5, batch(20)", agents, {**CLOSE, "delay": "batch(20)"}
+    )
     claim = "where the greedy heuristic locks on to a bad arm, SDB protects it"
     yield Finding("queue-method", claim, bool(lead(results[1], results[0]).low > 0), _regrets(agents, results))
 

@@ -108,13 +108,15 @@ def _black_box(lab: Lab, grid: Grid, base: str, numbers: tuple[str, str]) -> Fin
         f"a paired t-test cannot tell {black} from {white}",
         all(chance >= 0.05 for chance in chances.values()),
         "SBBD's lead: "
-        + ", ".join(f"{law} {lead(grid[black][law], grid[white][law]).mean:.2f} (p = {p:.2g})" for law, p in chances.items()),
+        + ", ".join(
+            f"{law} {lead(grid[black][law], grid[white][law]).mean:.2f} (p = {p:.2g})" for law, p in chances.items()
+        ),
     )
 
 
 def _queue_memory(lab: Lab) -> Finding:
     figure, axes = plots.grid(4, 2)
-    peaks = {}
+    peaks: dict[str, float] = {}
     for ax, law in zip(axes, DELAYED, strict=True):
         for result in lab.play(AGENTS[2:], {"delay": DELAYS[law]}, RUNS, trace="queue_sizes"):
             assert result.trace is not None
@@ -146,7 +148,11 @@ def _bounds(lab: Lab, grid: Grid) -> Finding:
             ("abbd(inf); 3.1", grid["abbd(inf)"][law], bounds.abbd_inf(len(MEANS), steps, longest)),
             ("sbbd(ucb1); 4.2", grid["sbbd(ucb1)"][law], bounds.sbbd(undelayed.curve.mean, MEANS, longest)),
             ("delayed-ucb1; 4.3", grid["delayed-ucb1"][law], bounds.delayed_ucb1(MEANS, steps, longest)),
-            ("delayed-klucb; leading term of 4.4", grid["delayed-klucb"][law], bounds.klucb_leading_term(MEANS, steps)),
+            (
+                "delayed-klucb; leading term of 4.4",
+                grid["delayed-klucb"][law],
+                bounds.klucb_leading_term(MEANS, steps),
+            ),
         ]
         for (name, result, bound), colour in zip(theorems, plots.COLOURS, strict=False):
             ax.plot(steps, result.curve.mean, color=colour, label=name if law == DELAYED[0] else None)

@@ -54,7 +54,7 @@ class Board:
         self.families: dict[str, list[str]] = {}
         for task in self.suite.tasks:
             self.families.setdefault(task.family, []).append(task.name)
-        self._units = {task: self._uniform_regret(task) for task in self.tasks}
+        self._uniform = {task: self._uniform_regrets(task) for task in self.tasks}
 
     @staticmethod
     def require_same_suite(entry: Entry, suite: SuiteRecord) -> None:
@@ -81,7 +81,7 @@ class Board:
         """Each run's score: a family averages its tasks, and the overall figure the families."""
         if scope in self.tasks:
             regrets = self.regrets(agent, scope)
-            return None if regrets is None else regrets / self._units[scope]
+            return None if regrets is None else _shares(regrets, self._uniform[scope])
         parts = [self._average(agent, tasks) for tasks in self._groups_of_tasks(scope)]
         return _mean(parts)
 
@@ -103,7 +103,11 @@ class Board:
             ranks = rank_ranges(estimate(matrix[:, :, None] - matrix[:, None, :]).high < 0)
             for name, rank in zip(order, ranks, strict=True):
                 rows.append(Standing(name, group, None if self.preview else rank, estimate(scored[name]), "played"))
-            rows += [Standing(name, group, None, None, self.failure(name, scope).status) for name in names if name not in scored]
+            rows += [
+                Standing(name, group, None, None, self.failure(name, scope).status)
+                for name in names
+                if name not in scored
+            ]
         return rows
 
     def failure(self, agent: str, scope: str = OVERALL) -> Failed:
@@ -146,17 +150,25 @@ class Board:
     def _average(self, agent: str, tasks: list[str]) -> Floats | None:
         return _mean([self.scores(agent, task) for task in tasks])
 
-    def _uniform_regret(self, task: str) -> float:
-        results = [entry.results[task] for entry in self.entries.values() if entry.runs == self.runs]
-        values = [result.uniform_regret for result in results if isinstance(result, Played)]
-        if not values:  # the preview's own agent failed here, so the others keep their full-length figure
-            results = [entry.results[task] for entry in self.entries.values()]
-            return next((result.uniform_regret for result in results if isinstance(result, Played)), 1.0)
-        if not np.allclose(values, values[0], rtol=1e-9, atol=1e-5):
+    def _uniform_regrets(self, task: str) -> Floats:
+        results = [entry.results[task] for entry in self.entries.values()]
+        rows = np.array([own.uniform_regrets()[: self.runs] for own in results if isinstance(own, Played)])
+        if not len(rows):
+            return np.ones(self.runs)
+        if not np.allclose(rows, rows[0], rtol=1e-9, atol=1e-3):
             raise InputError(f"the results disagree on uniform play's regret on {task}, so their tapes differ")
-        if values[0] == 0:
+        if rows[0].mean() <= 0:
             raise InputError(f"the arms of {task} are all equally good, so there is nothing to score")
-        return values[0]
+        return np.asarray(rows[0])
+
+
+def _shares(regrets: Floats, uniform: Floats) -> Floats:
+    """Per-run scores whose mean is the ratio of the means, and whose spread is that ratio's (the delta method).
+
+    Where arms are drawn anew, a run that is hard for the agent is hard for uniform play too.
+    """
+    ratio = regrets.mean() / uniform.mean()
+    return np.asarray(ratio + (regrets - ratio * uniform) / uniform.mean())
 
 
 def _mean(parts: list[Floats | None]) -> Floats | None:

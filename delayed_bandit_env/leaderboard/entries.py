@@ -58,9 +58,12 @@ class Curve(_Record):
 class Played(_Record):
     status: Literal["played"] = "played"
     pseudo_regret: list[float]
-    uniform_regret: float = Field(ge=0)
-    """Uniform play's exact mean on the same runs."""
+    uniform_regret: list[float]
+    """Uniform play's exact expected pseudo-regret in each run; one number if it is the same in all."""
     curve: Curve
+
+    def uniform_regrets(self) -> list[float]:
+        return self.uniform_regret * (len(self.pseudo_regret) // len(self.uniform_regret))
 
 
 class Failed(_Record):
@@ -84,8 +87,10 @@ class Entry(_Record):
         if self.runs > self.suite.runs or self.preview != (self.runs < self.suite.runs):
             raise ValueError("it is a preview exactly if it has fewer runs than its suite")
         for name, result in self.results.items():
-            if isinstance(result, Played) and len(result.pseudo_regret) != self.runs:
-                raise ValueError(f"{name} has {len(result.pseudo_regret)} scores for {self.runs} runs")
+            if isinstance(result, Played) and (
+                len(result.pseudo_regret) != self.runs or len(result.uniform_regret) not in (1, self.runs)
+            ):
+                raise ValueError(f"{name} does not have a score for each of {self.runs} runs")
         return self
 
     def save(self, folder: Path) -> Path:

@@ -40,6 +40,11 @@ def fingerprint(bandit: SimulatedBandit, seed: int) -> str:
     steps = np.linspace(0, tape.stop - 1, _PULLS).astype(int).tolist()
     pulls = [for_python(tape).pull(turn % _RUNS, step, turn % bandit.n_arms) for turn, step in enumerate(steps)]
     hasher = hashlib.sha256()
-    for part in (reel.uniform_regret, np.array(pulls), tape.means[0], np.minimum(tape.delays[:, :, 0], bandit.horizon)):
-        hasher.update(np.ascontiguousarray(np.minimum(part, 1e30), "<f4"))
+    for part in (
+        reel.uniform_regret,
+        np.array(pulls),
+        tape.means[0],
+        np.minimum(tape.delays[:, :, 0], bandit.horizon),
+    ):
+        hasher.update(np.minimum(part, 1e30).astype("<f4").tobytes())
     return hasher.hexdigest()[:20]

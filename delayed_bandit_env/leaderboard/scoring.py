@@ -13,7 +13,15 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.agents.base import CannotPlay
 from delayed_bandit_env.evaluation import evaluate, scheduling
 from delayed_bandit_env.leaderboard.board import Board, distinct
-from delayed_bandit_env.leaderboard.entries import AgentRecord, Curve, Entry, Failed, Played, file_name, load_entry
+from delayed_bandit_env.leaderboard.entries import (
+    AgentRecord,
+    Curve,
+    Entry,
+    Failed,
+    Played,
+    file_name,
+    load_entry,
+)
 from delayed_bandit_env.leaderboard.fingerprints import describe_suite
 from delayed_bandit_env.leaderboard.resuming import Progress
 from delayed_bandit_env.suites import SUITES, Suite, Task, as_suite
@@ -21,7 +29,7 @@ from delayed_bandit_env.wrappers.names import as_player, name_of, settings_of, s
 
 REFERENCE = Path(__file__).with_name("reference")
 CURVE_POINTS = 40
-DECIMALS = 6
+DECIMALS = 4
 
 
 def reference_entries(suite: str | Suite) -> list[Entry]:
@@ -80,7 +88,14 @@ def leaderboard(
                         saved.record(task.name, outcome)
             in_order = {task.name: outcomes[task.name] for task in suite.tasks}
             entries.append(
-                Entry(agent=agent, suite=record, runs=runs, preview=runs < suite.runs, versions=_versions(), results=in_order)
+                Entry(
+                    agent=agent,
+                    suite=record,
+                    runs=runs,
+                    preview=runs < suite.runs,
+                    versions=_versions(),
+                    results=in_order,
+                )
             )
             if folder:
                 entries[-1].save(folder)
@@ -107,9 +122,10 @@ def play_task(player: Any, task: Task, runs: int | list[int], seed: int, **optio
     except Exception as error:  # one agent's fault must not cost the others their results
         return Failed(status="crashed", reason=f"{type(error).__name__}: {error}")
     mean, margin = np.nan_to_num(result.curve).round(3).tolist()
+    uniform = result.uniform_regret.round(DECIMALS).tolist()
     return Played(
         pseudo_regret=result.pseudo_regret.round(DECIMALS).tolist(),
-        uniform_regret=round(float(result.uniform_regret.mean()), DECIMALS),
+        uniform_regret=uniform if len(set(uniform)) > 1 else uniform[:1],
         curve=Curve(steps=result.checkpoints.tolist(), mean=mean, margin=margin),
     )
 

@@ -69,7 +69,9 @@ def sweep(
     in_text = any(isinstance(text, str) and slot in text for text in [*agents, *settings.values()])
 
     def filled(thing: Any, value: Any) -> Any:
-        return thing.replace(slot, value if isinstance(value, str) else spell(value)) if isinstance(thing, str) else thing
+        return (
+            thing.replace(slot, value if isinstance(value, str) else spell(value)) if isinstance(thing, str) else thing
+        )
 
     def bandit_for(value: Any) -> Any:
         own = {name: filled(setting, value) for name, setting in settings.items()}
@@ -84,5 +86,12 @@ def sweep(
             names.append(distinct(agent if isinstance(agent, str) and slot in agent else result.agent, names))
             regret = estimate(result.pseudo_regret).to_dict()
             shown = value if isinstance(value, Real | str) else spell(value)
-            rows.append({"agent": names[-1], "value": shown, "pseudo_regret": regret["mean"], "margin_95": regret["margin"]})
+            rows.append(
+                {
+                    "agent": names[-1],
+                    "value": shown,
+                    "pseudo_regret": regret["mean"],
+                    "margin_95": regret["margin"],
+                }
+            )
     return Sweep(over, rows)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from tabulate import tabulate
@@ -37,15 +38,16 @@ def as_csv(rows: list[list[Any]]) -> str:
 def render(board: "Board", form: str) -> str:
     if checks.one_of("table format", form, SUFFIXES) == "csv":
         return _tidy_csv(board)
-    escape = {
+    escapes: dict[str, Callable[[str], str]] = {
         "text": str,
         "markdown": lambda text: re.sub(r"[\\`*_\[\]<>|&~$!#@]|:(?=/)|(?<=www)\.", r"\\\g<0>", text),
         "latex": lambda text: text.translate(str.maketrans(_LATEX)),
-    }[form]
-    headers, *rows = [[escape(one_line(cell)) for cell in row] for row in _cells(board)]  # type: ignore[operator]
+    }
+    escape = escapes[form]
+    headers, *rows = [[escape(one_line(cell)) for cell in row] for row in _cells(board)]
     style = {"text": "simple", "markdown": "github", "latex": "latex_raw"}[form]
     table = tabulate(rows, headers, tablefmt=style, disable_numparse=True)
-    title, *notes = [escape(one_line(line)) for line in [board.title, *_notes(board)]]  # type: ignore[operator]
+    title, *notes = [escape(one_line(line)) for line in [board.title, *_notes(board)]]
     if form == "latex":
         return "\n".join([*(f"% {line}" for line in [title, *notes]), table]) + "\n"
     return "\n\n".join([title, table, ("\n" if form == "text" else "\n\n").join(notes)]) + "\n"
@@ -81,12 +83,34 @@ def _notes(board: "Board") -> list[str]:
 
 def _tidy_csv(board: "Board") -> str:
     rows: list[list[Any]] = [
-        ["suite", "preview", "scope", "group", "agent", "status", "best_rank", "worst_rank", "score", "margin_95"]
+        [
+            "suite",
+            "preview",
+            "scope",
+            "group",
+            "agent",
+            "status",
+            "best_rank",
+            "worst_rank",
+            "score",
+            "margin_95",
+        ]
     ]
     for scope in board.scopes:
         for agent, group, rank, score, status in board.standings(scope):
             figures = [round(float(figure), 6) for figure in score] if score else [None, None]
-            rows.append([board.suite.name, board.preview, scope, group, agent, status, *(rank or [None, None]), *figures])
+            rows.append(
+                [
+                    board.suite.name,
+                    board.preview,
+                    scope,
+                    group,
+                    agent,
+                    status,
+                    *(rank or [None, None]),
+                    *figures,
+                ]
+            )
     return as_csv(rows)
 
 

@@ -64,18 +64,20 @@ def verify(
 def _compare(stored: Played | Failed, again: Played | Failed, runs: list[int]) -> str | None:
     if isinstance(stored, Failed) or isinstance(again, Failed):
         reason = f" ({again.reason})" if isinstance(again, Failed) else ""
-        return None if stored.status == again.status else f"the file says {stored.status}, but now: {again.status}{reason}"
+        return (
+            None if stored.status == again.status else f"the file says {stored.status}, but now: {again.status}{reason}"
+        )
     for run, score in zip(runs, again.pseudo_regret, strict=True):
         if not _agree(stored.pseudo_regret[run], score):
             return f"run {run} scores {score}, and the file says {stored.pseudo_regret[run]}"
     if not _agree(np.mean(stored.pseudo_regret), stored.curve.mean[-1], decimals=3):
         return "its scores do not average to the end of its curve"
-    if len(runs) == len(stored.pseudo_regret):
-        if not _agree(stored.uniform_regret, again.uniform_regret):
-            return f"uniform play's regret is {again.uniform_regret}, and the file says {stored.uniform_regret}"
-        curves = [[curve.mean, curve.margin] for curve in (stored.curve, again.curve)]
-        if stored.curve.steps != again.curve.steps or not _agree(curves[0], curves[1], decimals=3):
-            return "its curve differs"
+    if not _agree(np.take(stored.uniform_regrets(), runs), again.uniform_regrets()):
+        return "uniform play's regrets differ"
+    curves = [[curve.mean, curve.margin] for curve in (stored.curve, again.curve)]
+    whole = len(runs) == len(stored.pseudo_regret)
+    if stored.curve.steps != again.curve.steps or (whole and not _agree(curves[0], curves[1], decimals=3)):
+        return "its curve differs"
     return None
 
 

@@ -26,10 +26,20 @@ _DATES = {
     "year first": ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d"],
     "day first": [f"%d{mark}%m{mark}{year}" for mark in "/.-" for year in ("%y", "%Y")],
     "month first": [f"%m{mark}%d{mark}{year}" for mark in "/-" for year in ("%y", "%Y")],
-    "named month": ["%d-%b-%y", "%d-%b-%Y", "%d %B %Y", "%B %d, %Y", "%B %d %Y", "%a, %d %b %Y", "%A, %B %d, %Y"],
+    "named month": [
+        "%d-%b-%y",
+        "%d-%b-%Y",
+        "%d %B %Y",
+        "%B %d, %Y",
+        "%B %d %Y",
+        "%a, %d %b %Y",
+        "%A, %B %d, %Y",
+    ],
 }
 _CLOCKS = ["%H:%M:%S", "%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
-_TIMES = [""] + [f"{gap}{clock}{zone}" for zone in ("", "%#z", " %#z", " UTC", " GMT") for clock in _CLOCKS for gap in " T"]
+_TIMES = [""] + [
+    f"{gap}{clock}{zone}" for zone in ("", "%#z", " %#z", " UTC", " GMT") for clock in _CLOCKS for gap in " T"
+]
 
 
 def _number(cells: pl.Series, decimal: str) -> pl.Series:
@@ -57,7 +67,9 @@ class _Dates:
     def __call__(self, cells: pl.Series) -> pl.Series:
         frame = cells.to_frame()
         while True:
-            times = frame.select(pl.coalesce(*map(_instant, self.needed), cells.clear(len(cells)).cast(pl.Float64))).to_series()
+            times = frame.select(
+                pl.coalesce(*map(_instant, self.needed), cells.clear(len(cells)).cast(pl.Float64))
+            ).to_series()
             unread = frame.filter(times.is_null() & cells.is_not_null()).head(1)
             if unread.is_empty():
                 break

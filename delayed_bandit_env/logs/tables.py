@@ -46,7 +46,9 @@ class Table:
             ).with_row_index(ROW, self.first_row)
             if self.separator:
                 frame = frame.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
-            columns = frame.select(ROW, **{role: pl.nth(schema.names().index(name) + 1) for role, name in names.items()})
+            columns = frame.select(
+                ROW, **{role: pl.nth(schema.names().index(name) + 1) for role, name in names.items()}
+            )
             yield from columns.collect_batches(chunk_size=BATCH_ROWS)
         except pl.exceptions.PolarsError as error:
             raise InputError(f"cannot read the log: {self._broken_row() or str(error).splitlines()[0]}") from None
@@ -60,7 +62,10 @@ class Table:
             start = file.read(2**20) + file.readline(2**20)
         whole_characters = start if start[:2] not in (b"\xff\xfe", b"\xfe\xff") else start[:4096]
         text = charset_normalizer.from_bytes(
-            whole_characters, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
+            whole_characters,
+            cp_isolation=["utf_8", "utf_16", "cp1252"],
+            threshold=1,
+            preemptive_behaviour=False,
         ).best()
         if text is None or "\0" in str(text):
             raise InputError(f"{path.name} is not a text table: save it as CSV, TSV or Parquet")

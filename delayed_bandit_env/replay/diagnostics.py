@@ -15,7 +15,7 @@ def _tally(groups: Ints, rewards: Floats, shape: tuple[int, int]) -> tuple[Float
     """Counts and sums, for groups numbered row by row."""
     size = shape[0] * shape[1]
     counts = np.bincount(groups, minlength=size).reshape(shape).astype(np.float64)
-    return counts, np.bincount(groups, rewards, size).reshape(shape)
+    return counts, np.bincount(groups, rewards, size).reshape(shape).astype(np.float64)
 
 
 def _explained(counts: Floats, sums: Floats) -> float:
@@ -24,7 +24,10 @@ def _explained(counts: Floats, sums: Floats) -> float:
 
 def _chance_of_split(rewards: Floats, finer: tuple[Floats, Floats], coarser: tuple[Floats, Floats]) -> float:
     """The p-value of an F-test that the finer groups explain no more than the coarser."""
-    extra, left = np.count_nonzero(finer[0]) - np.count_nonzero(coarser[0]), len(rewards) - np.count_nonzero(finer[0])
+    extra, left = (
+        np.count_nonzero(finer[0]) - np.count_nonzero(coarser[0]),
+        len(rewards) - np.count_nonzero(finer[0]),
+    )
     gain, noise = _explained(*finer) - _explained(*coarser), float(rewards @ rewards) - _explained(*finer)
     if extra < 1 or left < 1 or gain <= 1e-12 * float(rewards @ rewards):
         return 1.0

@@ -84,7 +84,10 @@ class ReplayReport:
         beats = np.zeros((len(self.contenders),) * 2, np.bool_)
         pairs = list(combinations(enumerate(self.contenders), 2))
         for (i, one), (j, other) in pairs:
-            runs, samples = (one.runs - other.runs)[:, self._point], (one.samples - other.samples)[:, self._point]
+            runs, samples = (
+                (one.runs - other.runs)[:, self._point],
+                (one.samples - other.samples)[:, self._point],
+            )
             lead = bootstrap_estimate(runs, samples, 0.05 / len(pairs))
             beats[i, j], beats[j, i] = lead.low > 0, lead.high < 0
         return beats
@@ -195,7 +198,12 @@ class ReplayReport:
         rewards.axhline(self.best_arm.mean, color="black", linestyle=":", label="best arm (cross-fitted)")
         reach.axvline(self.window, color="black", linewidth=0.8)
         title = METHODS[self.method] + (" (optimistic)" if self.method == "resample" else "")
-        plots.label(rewards, title + (": not ranked" if self.why_unranked else ""), "step", "mean reward so far, 95% band")
+        plots.label(
+            rewards,
+            title + (": not ranked" if self.why_unranked else ""),
+            "step",
+            "mean reward so far, 95% band",
+        )
         plots.label(reach, "the comparison ends at the line", "step", "runs that reached the step")
         figure.legend(loc="outside lower center", ncols=3, frameon=False)
         if path is not None:

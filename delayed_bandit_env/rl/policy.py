@@ -14,7 +14,7 @@ INPUTS = 7
 
 def arm_inputs(flat: torch.Tensor) -> torch.Tensor:
     """Batch by arms by INPUTS, from flat observations: each arm against the leader, at about unit scale."""
-    _, _, mean, per_pull, observed, pending = flat[:, :-1].unflatten(1, (len(FEATURES), -1)).unbind(1)
+    _, _, mean, per_pull, observed, pending = flat[:, :-1].chunk(len(FEATURES), dim=1)
     seen, pulls = 1000 * observed + 1, 1000 * (observed + pending) + 1  # counts, were the horizon 1,000
     average = (mean * observed).sum(1, keepdim=True) / (observed.sum(1, keepdim=True) + 1e-9)
     belief = average + (mean - average) * (seen - 1) / (seen - 0.5)

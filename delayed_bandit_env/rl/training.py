@@ -19,8 +19,22 @@ from delayed_bandit_env.rl.vec_env import BanditVecEnv
 
 # A delayed reward needs a discount and rollouts that reach past the delay.
 RECIPES: dict[str, dict[str, Any]] = {
-    "immediate": {"copies": 256, "n_steps": 64, "batch_size": 2048, "gamma": 0.9, "gae_lambda": 0.8, "ent_coef": 0.02},
-    "delayed": {"copies": 128, "n_steps": 1000, "batch_size": 4000, "gamma": 0.995, "gae_lambda": 0.99, "ent_coef": 0.005},
+    "immediate": {
+        "copies": 256,
+        "n_steps": 64,
+        "batch_size": 2048,
+        "gamma": 0.9,
+        "gae_lambda": 0.8,
+        "ent_coef": 0.02,
+    },
+    "delayed": {
+        "copies": 128,
+        "n_steps": 1000,
+        "batch_size": 4000,
+        "gamma": 0.995,
+        "gae_lambda": 0.99,
+        "ent_coef": 0.005,
+    },
 }
 
 

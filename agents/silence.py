@@ -1,0 +1,202 @@
+"""Learns what a pull's silence says about its outcome, from time stamps alone.
+
+If successes are reported sooner than failures, a pull that has been silent for long is probably a failure,
+and the rewards seen so far flatter the arms that were pulled last. The same holds the other way round.
+"""
+
+import math
+
+import numpy as np
+
+from delayed_bandit_env.compilation import cold, compilable, hot
+from delayed_bandit_env.game.ledger import NONE, Ledger
+from delayed_bandit_env.protocols import Floats, Ints
+
+Table = np.ndarray[tuple[int, int], np.dtype[np.float64]]
+Cube = np.ndarray[tuple[int, int, int], np.dtype[np.float64]]
+
+FAILURE, SUCCESS, NEITHER = 0, 1, -1
+_BINS = np.array([round(4 * math.log2(1 + age / 4)) for age in range(1024)])
+_EM_STEPS = 3
+
+
+@hot
+def age_bin(age: int) -> int:
+    """Four bins to each doubling."""
+    doublings = 0
+    while age >= len(_BINS):
+        age, doublings = age >> 3, doublings + 3
+    return int(_BINS[age]) + 4 * doublings
+
+
+@compilable
+class Silence:
+    """After `refit`, arm i's silent pulls are worth `weights[i]` rewards of the outcome that comes late."""
+
+    threshold: float
+    """How many standard errors it takes to believe that delay and outcome are related."""
+    pending: Ledger
+    arrivals: Cube
+    """By arm, outcome and the age at arrival."""
+    moments: Table
+    """For each arm, over its arrivals: 1, outcome, bin, bin², and outcome times bin, summed."""
+    silent: Table
+    """By arm and age."""
+    early: Ints
+    """For each arm, the outcome that it reports sooner."""
+    weights: Floats
+    survival: Table
+    """For the early outcome and by age: the chance to be still silent, over that of the late outcome."""
+    at_risk: Table
+    events: Table
+
+    def __init__(self, threshold: float) -> None:
+        self.threshold = threshold
+        self.pending = Ledger()
+
+    @cold
+    def reset(self, n_arms: int, horizon: int) -> None:
+        bins = age_bin(horizon) + 2
+        self.pending.reset(0)
+        self.arrivals = np.zeros((n_arms, 2, bins))
+        self.moments = np.zeros((n_arms, 5))
+        self.silent = np.zeros((n_arms, bins))
+        self.early = np.zeros(n_arms, np.int64)
+        self.weights = np.zeros(n_arms)
+        self.survival = np.zeros((2, bins))
+        self.at_risk = np.zeros((2, bins))
+        self.events = np.zeros((2, bins))
+
+    @hot
+    def pulled(self, step: int, arm: int) -> None:
+        self.pending.add(step, step, arm, 0.0)
+
+    @hot
+    def arrived(self, step: int, now: int, arm: int, reward: float) -> None:
+        self.pending.take(step)
+        outcome, age = int(reward >= 0.5), min(age_bin(max(now - step, 0)), self.silent.shape[1] - 1)
+        self.arrivals[arm, outcome, age] += 1
+        moments = self.moments
+        moments[arm, 0] += 1
+        moments[arm, 1] += outcome
+        moments[arm, 2] += age
+        moments[arm, 3] += age * age
+        moments[arm, 4] += outcome * age
+
+    @hot
+    def refit(self, now: int) -> bool:
+        """Whether silence says anything. If so, `early` and `weights` are brought up to date."""
+        if not self._find_early_outcomes():
+            return False
+        self._count_silent(now)
+        for early in (FAILURE, SUCCESS):
+            for _ in range(_EM_STEPS):
+                if self._weigh_silent(early):
+                    self._fit_survival(early)
+            self._weigh_silent(early)
+        return True
+
+    @hot
+    def _trend(self, arm: int) -> tuple[float, float]:
+        """The covariance of the arm's outcomes with their delays, and its variance were they unrelated."""
+        moments = self.moments
+        count, successes, ages = max(moments[arm, 0], 1.0), moments[arm, 1], moments[arm, 2]
+        spread = (successes - successes * successes / count) * (moments[arm, 3] - ages * ages / count)
+        return moments[arm, 4] - successes * ages / count, spread / max(count - 1, 1.0)
+
+    @hot
+    def _find_early_outcomes(self) -> bool:
+        moments, bar = self.moments, self.threshold * self.threshold
+        trend = variance = successes = reports = surprise = strongest = 0.0
+        mixed = False
+        for arm in range(len(moments)):
+            own, own_variance = self._trend(arm)
+            trend, variance = trend + own, variance + own_variance
+            strongest = max(strongest, own * own / (own_variance + 1e-6))
+            count = moments[arm, 0]
+            mixed = mixed or 0 < moments[arm, 1] < count
+            successes, reports, surprise = (
+                successes + moments[arm, 1],
+                reports + count,
+                surprise + max(count - 1, 0),
+            )
+        if mixed:
+            related = trend * trend > bar * (variance + 1e-6) or strongest > 2 * bar
+            usual = SUCCESS if trend < 0 else FAILURE
+        else:  # every arm has reported one outcome only, so the other is presumably slow
+            related = surprise > bar or (reports > bar and (successes == 0 or successes == reports))
+            usual = SUCCESS if 2 * successes > reports else FAILURE
+        for arm in range(len(moments) if related else 0):
+            own, own_variance = self._trend(arm)
+            self.early[arm] = usual
+            if own * own > bar * (own_variance + 1e-6):
+                self.early[arm] = SUCCESS if own < 0 else FAILURE
+            elif not mixed and moments[arm, 0] > 0:
+                self.early[arm] = SUCCESS if moments[arm, 1] > 0 else FAILURE
+        return related
+
+    @hot
+    def _count_silent(self, now: int) -> None:
+        silent, pending = self.silent, self.pending
+        for arm in range(silent.shape[0]):
+            for age in range(silent.shape[1]):
+                silent[arm, age] = 0.0
+        for bucket in range(pending.size):
+            slot = pending.link[pending.size + bucket]
+            while slot != NONE:
+                silent[pending.item[slot], min(age_bin(now - pending.step[slot]), silent.shape[1] - 1)] += 1
+                slot = pending.link[slot]
+
+    @hot
+    def _weigh_silent(self, early: int) -> bool:
+        """The E step, for the arms on which `early` comes first. False if there are none."""
+        bins, found = self.silent.shape[1], False
+        at_risk, events = self.at_risk, self.events
+        for age in range(bins):
+            at_risk[0, age] = at_risk[1, age] = events[0, age] = events[1, age] = 0.0
+        for arm in range(len(self.early)):
+            if self.early[arm] != early:
+                continue
+            found = True
+            count, successes = self.moments[arm, 0], self.moments[arm, 1]
+            rate = ((successes if early == SUCCESS else count - successes) + 0.5) / (count + self.weights[arm] + 1)
+            weight = 0.0
+            for age in range(bins):
+                events[0, age] += self.arrivals[arm, early, age]
+                events[1, age] += self.arrivals[arm, 1 - early, age]
+                silent = self.silent[arm, age]
+                if silent > 0:
+                    odds = rate * self.survival[early, age]
+                    chance = odds / (odds + 1 - rate)
+                    at_risk[0, age] += silent * chance
+                    at_risk[1, age] += silent * (1 - chance)
+                    weight += silent * (1 - chance / rate)
+            self.weights[arm] = weight
+        return found
+
+    @hot
+    def _fit_survival(self, early: int) -> None:
+        """The M step: a life table for each outcome."""
+        at_risk, events = self.at_risk, self.events
+        left_early = left_late = seen_late = 0.0
+        last_arrival = last_early = oldest = 0
+        for age in range(events.shape[1]):
+            left_early += events[0, age] + at_risk[0, age]
+            left_late += events[1, age] + at_risk[1, age]
+            seen_late += events[1, age]
+            last_early = age if events[0, age] > 0 else last_early
+            last_arrival = age if events[0, age] + events[1, age] > 0 else last_arrival
+            oldest = age if at_risk[1, age] > 0 else oldest
+        # A pull that is far older than any arrival, though both outcomes get reported, was simply lost.
+        lost = seen_late > 0 and oldest > last_arrival + 4
+        ratio = 1.0
+        for age in range(events.shape[1]):
+            stays_early = 1 - events[0, age] / max(left_early - at_risk[0, age] / 2, 1e-9)
+            stays_late = 1 - events[1, age] / max(left_late - at_risk[1, age] / 2, 1e-9)
+            following = ratio * max(stays_early, 0.0) / stays_late if stays_late > 1e-6 else ratio
+            self.survival[early, age] = min((ratio + following) / 2 if age else following, 1.0)
+            if age > last_arrival if lost else age > last_early:
+                self.survival[early, age] = 1.0 if lost else 0.0
+            ratio = following
+            left_early -= events[0, age] + at_risk[0, age]
+            left_late -= events[1, age] + at_risk[1, age]

@@ -1,0 +1,193 @@
+import pickle
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from helpers import Fixed, make, started
+from numpy.typing import NDArray
+
+from delayed_bandit_env import InputError, Problem, compilable, compiled, evaluate, play
+from delayed_bandit_env.agents import UCB1, DelayedUCB1
+from delayed_bandit_env.wrappers import DelayWrapper
+
+AGENT = """
+import helper
+from delayed_bandit_env import compilable
+
+@compilable
+class Mine:
+    def reset(self, problem, rng): pass
+    def act(self, step): return helper.choose() + {offset}
+    def observe(self, step, arm, reward): pass
+"""
+SCORE = (
+    "from delayed_bandit_env import evaluate; from delayed_bandit_env.envs.presets import bernoulli;"
+    "from numba.core import event\n"
+    "with event.install_recorder('numba:compile') as compiles:\n"
+    "    result = evaluate('mine:Mine', bernoulli([1, 0.75, 0.5, 0.25], horizon=4), runs=1)\n"
+    "print(int(result.pseudo_regret[0]), result.compiled, bool(compiles.buffer))"
+)
+ARM = 0
+
+
+def write(folder, offset=0, constant=0, extra=0):
+    (folder / "mine.py").write_text(AGENT.format(offset=offset))
+    (folder / "helper.py").write_text("from deep import inner\ndef choose(): return inner()")
+    (folder / "deep.py").write_text(f"ARM = {constant}\ndef inner(): return ARM + {extra}")
+
+
+def test_the_disk_cache_is_used_but_never_stale(python, tmp_path):
+    def score(**source):
+        write(tmp_path, **source)
+        return python("-B", "-c", SCORE, DELAYED_BANDIT_CACHE=str(tmp_path / "cache"))
+
+    write(tmp_path)
+    with ThreadPoolExecutor(3) as pool:  # several processes start together on a cold cache
+        runs = pool.map(lambda _: python("-B", "-c", SCORE, DELAYED_BANDIT_CACHE=str(tmp_path / "cache")), range(3))
+        assert {printed[:6] for printed in runs} == {"0 True"}
+    assert score() == "0 True False"
+    assert score(offset=1) == "1 True True"
+    assert score(extra=2) == "2 True True"
+    assert score(constant=3) == "3 True True"
+    for file in (tmp_path / "cache").rglob("*.nb?"):
+        file.write_bytes(file.read_bytes()[:40])
+    assert (score(), score()) == ("0 True True", "0 True False")
+
+
+def test_it_runs_where_no_cache_can_be_written(python, tmp_path):
+    write(tmp_path, offset=2)
+    assert python("-c", SCORE, DELAYED_BANDIT_CACHE=str(tmp_path / "mine.py" / "cache")) == "2 True True"
+
+
+def chosen():
+    return ARM
+
+
+def test_a_change_in_a_running_process_is_noticed(monkeypatch):
+    @compilable
+    class Mine(Fixed):
+        def __init__(self):
+            pass
+
+        def act(self, step):
+            return chosen()
+
+    assert evaluate(Mine(), make(), 1).pseudo_regret[0] > 99
+    monkeypatch.setattr(sys.modules[__name__], "ARM", 1)
+    assert evaluate(Mine(), make(), 1).pseudo_regret[0] == 0
+
+
+@compilable
+class Average:
+    totals: NDArray[np.float64]
+
+    def __init__(self):
+        self.totals = np.zeros(2)
+
+
+@compilable
+class Softmax:
+    """Written as a user would: a float that holds 0, a nested object, a list, a table and array maths."""
+
+    decay: float
+    average: Average
+    history: list[int]
+    pairs: np.ndarray[tuple[int, int], np.dtype[np.int64]]
+    rng: np.random.Generator
+
+    def __init__(self):
+        self.decay = 0
+        self.average = Average()
+        self.history = [0]
+
+    def reset(self, problem, rng):
+        self.rng = rng
+        self.pairs = np.zeros((2, 2), np.int64)
+
+    def act(self):
+        return np.argmax(self.average.totals + self.rng.normal(0.0, 1.0, 2) * self.decay)
+
+    def update(self, arm, reward):
+        self.decay += 0.25
+        self.pairs[self.history[-1], arm] += 1
+        self.history.append(arm)
+        self.average.totals[arm] += reward - 0.8 + 0.01 * self.pairs[arm, arm]
+
+
+def test_types_come_from_annotations_and_machines_share_nothing():
+    agent = DelayWrapper(Softmax(), "abbd")
+    fast, slow = (evaluate(agent, make(delay=9, horizon=300), 4, compile=mode) for mode in (True, False))
+    assert fast.compiled
+    assert np.array_equal(fast.regret_curves, slow.regret_curves)
+
+
+def test_an_unmarked_subclass_runs_interpreted():
+    class Tweaked(DelayedUCB1):
+        def act(self, step):
+            return 1
+
+    result = evaluate(Tweaked(), make(), 1)
+    assert (result.compiled, result.pseudo_regret[0]) == (False, 0)
+
+
+def test_what_cannot_be_compiled_is_named():
+    @compilable
+    class Unannotated(Fixed):
+        pass
+
+    @compilable
+    class Printing(Fixed):
+        arm: int
+
+        def act(self, step):
+            return int(open("arm").read())
+
+    @compilable
+    class Reckless(Fixed):
+        arm: int
+
+        def act(self, step):
+            return np.zeros(2, np.int64)[step]
+
+    with pytest.raises(InputError, match="annotate its field 'arm'"):
+        evaluate(Unannotated(), make())
+    with pytest.raises(InputError, match=r"(?s)remove its @compilable mark.*test_compilation.*open"):
+        evaluate(Printing(), make())
+    with pytest.raises(IndexError):
+        evaluate(Reckless(), make())
+
+
+def test_compiled_code_frees_all_that_it_allocates(python):
+    code = (
+        "from delayed_bandit_env import evaluate_many; from numba.core.runtime import rtsys; import gc\n"
+        "def held(runs):\n"
+        "    evaluate_many(['abbd(exp3)', 'sdb(thompson)', 'anticipate'], 'DelayedCore/ten-arms-v1', runs); gc.collect()\n"
+        "    stats = rtsys.get_allocation_stats(); return stats.alloc - stats.free\n"
+        "print(held(2) - held(20))"
+    )
+    assert python("-c", code, NUMBA_NRT_STATS="1") == "0"
+
+
+def test_a_compiled_agent_in_a_python_loop():
+    agent = compiled("abbd(ucb1)")
+    assert play(agent, make(), 4) == play("abbd(ucb1)", make(), 4)
+    assert agent.machine_count == 76
+    twin = pickle.loads(pickle.dumps(agent))
+    assert [twin.act(step) for step in range(1000, 1040)] == [agent.act(step) for step in range(1000, 1040)]
+
+
+def test_a_compiled_policy_checks_its_input():
+    policy = compiled(UCB1())
+    with pytest.raises(InputError, match="reset"):
+        policy.act()
+    started(policy).update(np.int64(1), 1)
+    assert policy.act() == 0
+    with pytest.raises(InputError, match="action 2"):
+        policy.update(2, 1.0)
+    with pytest.raises(InputError, match="NaN"):
+        policy.update(0, float("nan"))
+    with pytest.raises(InputError, match="n_arms"):
+        policy.reset(Problem(0, 10), np.random.default_rng(0))
+    with pytest.raises(InputError, match="not @compilable"):
+        compiled(Fixed())

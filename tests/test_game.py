@@ -1,0 +1,109 @@
+import math
+from collections import defaultdict, deque
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from helpers import Cycle, Fixed, delay_lists, make, seeds, steps_of, traced
+from hypothesis import given
+from hypothesis import strategies as st
+
+from delayed_bandit_env import evaluate, play
+from delayed_bandit_env.agents import Uniform
+from delayed_bandit_env.game.ledger import NONE, Ledger
+
+
+@given(delay_lists, seeds)
+def test_each_reward_arrives_once_at_its_step_or_never(delays, seed):
+    env, earned = traced(delays), traced(delays, reward="immediate")
+    earned.reset(seed=seed)
+    due = defaultdict(list)
+    for step, arm, feedback in steps_of(Uniform(), env, seed):
+        reward = earned.step(arm)[1]
+        due[step + delays[step % len(delays)]].append((step, arm, reward))
+        assert list(feedback) == due[step]
+    assert play(Fixed(), env, seed).reward == play(Fixed(), earned, seed).reward
+
+
+@given(delay_lists, seeds)
+def test_lemma_4_4(delays, seed):
+    missing, longest = np.zeros(3), np.zeros(3)
+    for step, arm, feedback in steps_of(Uniform(), traced(delays), seed):
+        missing[arm] += 1
+        longest[arm] = max(longest[arm], delays[step % len(delays)])
+        for arrival in feedback:
+            missing[arrival.arm] -= 1
+        assert (missing <= longest).all()
+
+
+@given(seeds, st.sampled_from([3, 200, 5000]))
+def test_the_ledger_is_a_queue_for_each_key(seed, keys):
+    rng, ledger, model = np.random.default_rng(seed), Ledger(), defaultdict(deque)
+    ledger.reset(0)
+    for turn, key in enumerate(rng.integers(keys, size=1500).tolist()):
+        if rng.random() < 0.7:
+            ledger.add(key, turn, 0, 0.0)
+            model[key].append(turn)
+        else:
+            slot = ledger.take(key)
+            assert (None if slot == NONE else ledger.step[slot]) == (model[key].popleft() if model[key] else None)
+
+
+def test_the_ledger_keeps_no_room_for_feedback_that_cannot_arrive():
+    env = make(delay="lossy(5, 0.9)", horizon=20_000)
+    play(Fixed(), env)
+    assert env.unwrapped._episode.game.in_flight.size == 128
+
+
+def test_regret_on_a_table_is_against_the_best_fixed_arm():
+    table = [[1, 0], [0, 1], [0, 1], [0.5, 0.25]]  # totals 1.5 and 2.25
+    env = gym.make("DelayedAdversarial-v0", rewards=table, delay=1)
+    assert play(Fixed(0), env)[1:] == (1.5, 0.75, 0.75)
+    assert play(Cycle(), env)[1:] == (2.25, 0.0, 0.0)
+    assert evaluate(Fixed(0), env, runs=1).uniform_regret[0] == 0.375
+
+
+def test_pseudo_regret_uses_the_means_and_regret_the_draws():
+    worse, best = (evaluate(Fixed(arm), make(), runs=50) for arm in (0, 1))
+    assert worse.pseudo_regret == pytest.approx(100)
+    assert np.array_equal(worse.regret, best.reward - worse.reward)
+    assert worse.regret.std() > 10
+
+
+def test_the_summary_worked_out_on_paper():
+    env = gym.make(
+        "DelayedAdversarial-v0", rewards=[[1, 0], [0.5, 0], [0, 0.25], [1, 1]], delay="trace([1, 0, inf, 5])"
+    )
+    env.reset(seed=0)
+    steps = [env.step(arm) for arm in (0, 0, 1, 0)]
+    assert {name: row.tolist() for name, row in steps[1][0].items()} == {
+        "arrived": [2, 0], "arrived_sum": [1.5, 0], "mean": [0.75, 0], "mean_per_pull": [0.75, 0],
+        "observed": [0.5, 0], "pending": [0, 0], "time": [0.5],
+    }  # fmt: skip
+    assert {name: row.tolist() for name, row in steps[3][0].items()} == {
+        "arrived": [0, 0], "arrived_sum": [0, 0], "mean": [0.75, 0], "mean_per_pull": [0.5, 0],
+        "observed": [0.5, 0], "pending": [0.25, 0.25], "time": [1],
+    }  # fmt: skip
+    assert [step[1] for step in steps] == [0, 1.5, 0, 1.25]
+
+
+@pytest.mark.parametrize(("window", "failure"), [(20, 20), (None, math.inf)])
+def test_conversions_report_failures_when_the_window_closes(window, failure):
+    env = gym.make("DelayedConversion-v0", means=[0.5], delay="uniform(0, 40)", window=window, horizon=600)
+    delays = defaultdict(set)
+    for step, _, feedback in steps_of(Fixed(), env, 0):
+        for arrival in feedback:
+            delays[arrival.reward].add(step - arrival.step)
+    assert delays[1.0] == set(range(21 if window else 41))
+    assert delays[0.0] == {failure} - {math.inf}
+
+
+def test_a_per_arm_delay_follows_its_arm():
+    env = make(means=[0, 1], delay="per_arm(3, 7)", horizon=30, shuffle=True)
+    seen = {
+        (new.arm, new.reward, step - new.step)
+        for seed in range(8)
+        for step, _, feedback in steps_of(Cycle(), env, seed)
+        for new in feedback
+    }
+    assert seen == {(0, 0, 3), (1, 0, 3), (0, 1, 7), (1, 1, 7)}
