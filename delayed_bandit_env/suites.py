@@ -115,6 +115,7 @@ CORE_V1 = Suite(
         ("drifting",   "drifting",   20_000, "uniform(0, 200)"),
     ),
     reference=(
+        "anticipate",
         "uniform", "delayed-ucb1", "delayed-klucb", "delayed-klucb(c=0)", "delayed-thompson", "eager-thompson",
         "delayed-moss", "delayed-epsilon-greedy", "delayed-exp3", "hybrid-ftrl", "successive-elimination",
         "opse", "patient-bandits", "conversion-ucb", "conversion-klucb",

@@ -78,6 +78,9 @@ class Fixed:
 
 
 class Cycle(Fixed):
+    def __init__(self):
+        pass
+
     def reset(self, problem, rng):
         self.n_arms = problem.n_arms
 

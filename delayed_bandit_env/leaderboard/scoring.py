@@ -68,7 +68,7 @@ def leaderboard(
     for entry in stored:
         Board.require_same_suite(entry, record)
 
-    sources = [*([agents] if isinstance(agents, str) else agents), *([] if shipped else suite.reference)]
+    sources = [*([] if shipped else suite.reference), *([agents] if isinstance(agents, str) else agents)]
     players = _players(sources)
     folder = None if out is None else Path(out) / file_name(suite.name)
     if folder:
@@ -101,7 +101,7 @@ def leaderboard(
                 entries[-1].save(folder)
     for saved in resumable:
         saved.clear()
-    return Board([*entries, *stored])
+    return Board([*stored, *entries])
 
 
 def describe_agent(player: Any, source: Any = None) -> AgentRecord:
@@ -133,12 +133,14 @@ def play_task(player: Any, task: Task, runs: int | list[int], seed: int, **optio
 def _players(sources: list[Any]) -> list[tuple[AgentRecord, Any]]:
     """Each built-in agent once, and a different name for every agent."""
     players: list[tuple[AgentRecord, Any]] = []
+    built_in = set()
     for source in sources:
         player = as_player(source)
-        agent = describe_agent(player, source)
-        names = [other.name for other, _ in players]
-        if source_of(player) is None or agent.name not in names:
-            players.append((agent.model_copy(update={"name": distinct(agent.name, names)}), player))
+        agent, text = describe_agent(player, source), source_of(player)
+        if text is None or text not in built_in:
+            built_in.add(text)
+            name = distinct(agent.name, [other.name for other, _ in players])
+            players.append((agent.model_copy(update={"name": name}), player))
     return players
 
 

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+PIP = -m pip install --quiet --constraint constraints.txt
+
+.PHONY: run test benchmark reference
+
+run: .venv/run.stamp  ## rank the thesis's agents, with a plot
+	.venv/bin/delayed-bandit leaderboard --suite thesis-v1 --plot results/thesis-v1/leaderboard.png
+
+test: .venv/test.stamp browser  ## lint, check types and test
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/pytest -q --numprocesses auto
+
+benchmark: .venv/test.stamp .venv-peers/stamp  ## time everything beside the peers
+	.venv/bin/python benchmarks/run.py --peers .venv-peers/bin/python $(PARTS)
+
+reference: .venv/run.stamp  ## score the reference agents again
+	rm -rf results/reference
+	.venv/bin/delayed-bandit leaderboard --suite core-v1 --rerun --out results/reference
+	rm -f delayed_bandit_env/leaderboard/reference/core-v1/*.json
+	cp results/reference/core-v1/*.json delayed_bandit_env/leaderboard/reference/core-v1/
+
+.venv/run.stamp: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	.venv/bin/python $(PIP) --editable .
+	touch $@
+
+.venv/test.stamp: .venv/run.stamp
+	.venv/bin/python $(PIP) --editable ".[test]"
+	touch $@
+
+.venv-peers/stamp: benchmarks/peers.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
+	touch $@
+
+# The report's tests need Chromium or Chrome: one on the PATH, else Debian's for root, else Playwright's own.
+.PHONY: browser
+browser: .venv/test.stamp
+	@command -v chromium >/dev/null || command -v google-chrome >/dev/null \
+		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; } \
+		|| .venv/bin/playwright install chromium
