@@ -1,4 +1,7 @@
-"""Anticipate: an index that knows the horizon, the pulls in flight, the other arms and what silence says."""
+"""Anticipate: an index that knows the horizon, the pulls in flight, the other arms and what silence says.
+
+docs/anticipate.md explains the rule. It has no proved regret bound.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,69 +9,73 @@ from typing import NamedTuple
 import numpy as np
 
 from delayed_bandit_env.agents.base import best_arm, require_unit_rewards
-from delayed_bandit_env.agents.silence import SUCCESS, Silence
+from delayed_bandit_env.agents.silence import Silence
 from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.protocols import Floats, Problem
 
 
 class Tuning(NamedTuple):
-    level: float = 0.45
-    patience: float = 0.05
-    share: float = 1.0
-    crowding: float = 0.3
-    skew: float = 0.5
-    in_flight: float = 0.7
-    hope: float = 0.1
-    lag: float = 1.0
-    spread: float = 0.7
-    spread_weight: float = 3.0
-    least_spread: float = 0.1
-    flight_share: float = 1.0
-    ending: float = 1.0
-    prior_weight: float = 1.0
+    """One setting for all tasks, found on the random family in `benchmarks/random_tasks.py`."""
+
+    level: float = 0.3
+    """The share of the logarithm that an arm's confidence level gets when few steps are left."""
+    patience: float = 0.15
+    """How soon that share rises to 1, which long horizons need."""
+    crowding: float = 0.4
+    """The steps left are divided by this power of the number of arms."""
+    in_flight: float = 1.5
+    """How much a pull without an answer narrows the bonus, where 1 is as much as an answered one."""
+    skew: float = 0.8
+    """How far from the mean towards the index the variance is taken."""
+    spread: float = 1.7
+    """The variance of the arms' log-odds, before any evidence."""
+    spread_weight: float = 0.5
+    """How many arms' worth of evidence that guess is."""
+    least_spread: float = 0.06
+    """The least share of that guess that is kept, because one arm may stand out from many alike."""
     threshold: float = 3.0
+    """How many standard errors it takes to believe that delay and outcome are related."""
 
 
 @compilable
 class Anticipate:
-    """Looks ahead to the horizon, counts pulls in flight, and reads silence."""
+    """Looks ahead to the horizon, counts pulls in flight, pools the arms, and reads silence."""
 
     tuning: Tuning
     silence: Silence
     rng: np.random.Generator
     horizon: int
     now: int
-    last_pulled: int
-    next_refit: int
-    censored: bool
     pulls: Floats
     counts: Floats
     sums: Floats
-    evidence: Floats
-    payoff: Floats
     scores: Floats
-    unevenness: float
-    waited: float
+    evidence: Floats
+    """`counts`, and what the arm's silent pulls are worth."""
+    payoff: Floats
+    """`sums`, and what those pulls presumably paid."""
+    # The rest is brought up to date by `_refit`, each time that the clock has grown by a small share.
+    next_refit: int
+    censored: bool
+    steps_left: float
     prior_mean: float
     prior_weight: float
     dispersion: float
-    future: float
+    """The rewards' variance, as a share of the most that their mean allows."""
 
-    def __init__(self, tuning: Tuning = Tuning()) -> None:  # noqa: B008
-        self.tuning = tuning
-        self.silence = Silence(tuning.threshold)
+    def __init__(self) -> None:
+        self.tuning = Tuning()
+        self.silence = Silence()
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
         require_unit_rewards(problem)
-        self.silence.reset(problem.n_arms, problem.horizon)
+        self.silence.reset(problem.n_arms, problem.horizon, self.tuning.threshold)
         self.rng, self.horizon = rng, problem.horizon
-        self.now, self.next_refit, self.last_pulled = -1, 0, 0
-        self.pulls, self.counts = np.zeros(problem.n_arms), np.zeros(problem.n_arms)
-        self.sums, self.scores = np.zeros(problem.n_arms), np.zeros(problem.n_arms)
+        self.pulls, self.scores = np.zeros(problem.n_arms), np.zeros(problem.n_arms)
+        self.counts, self.sums = np.zeros(problem.n_arms), np.zeros(problem.n_arms)
         self.evidence, self.payoff = np.zeros(problem.n_arms), np.zeros(problem.n_arms)
-        self.unevenness = self.waited = 0.0
-        self.censored = False
-        self.prior_mean, self.prior_weight = 0.5, 2.0
+        self.now = self.next_refit = 0
+        self.censored, self.prior_weight = True, 2.0
 
     @hot
     def act(self, step: int) -> int:
@@ -95,68 +102,58 @@ class Anticipate:
         self.silence.arrived(step, self.now, arm, reward)
         self.counts[arm] += 1
         self.sums[arm] += reward
-        self.unevenness += reward * (1 - reward)
-        self.waited += self.now - step
-        if not self.censored:
+        if not self.censored:  # otherwise an arrival must wait for the silences that go with it
             self.evidence[arm], self.payoff[arm] = self.counts[arm], self.sums[arm]
             self._score(arm)
 
     @hot
+    def _score(self, arm: int) -> None:
+        """The q above the posterior mean m with `(q - m)² = 2 level variance / rewards expected`."""
+        tuning = self.tuning
+        prior = self.prior_weight * self.dispersion
+        known = self.evidence[arm] + prior
+        mean = (self.payoff[arm] + prior * self.prior_mean) / known
+        expected = known + tuning.in_flight * max(self.pulls[arm] - self.evidence[arm], 0.0)
+        room = math.log(1 + self.steps_left / expected)
+        level = room * (tuning.level + tuning.patience * room) / (1 + tuning.patience * room)
+        width = 2 * level * self.dispersion / (expected + self.dispersion)
+        lean, curve = width * tuning.skew * (0.5 - mean), 1 + width * tuning.skew * tuning.skew
+        self.scores[arm] = mean + (lean + math.sqrt(lean * lean + curve * width * mean * (1 - mean))) / curve
+
+    @hot
     def _refit(self, step: int) -> None:
-        tuning, silence, n_arms = self.tuning, self.silence, len(self.scores)
+        silence, n_arms, left = self.silence, len(self.scores), max(self.horizon - step, 1)
         self.censored = silence.refit(step - 1)
-        seen = variance = 0.0
+        most_variance = 1.0
         for arm in range(n_arms):
             weight = silence.weights[arm] if self.censored else 0.0
             self.evidence[arm] = self.counts[arm] + weight
-            self.payoff[arm] = self.sums[arm] + (0.0 if silence.early[arm] == SUCCESS else weight)
-            seen += self.counts[arm]
-            variance += self.payoff[arm] * (1 - self.payoff[arm] / max(self.evidence[arm], 1e-9))
-        self.dispersion = max(1 - self.unevenness / (variance + 1), 0.01)
+            self.payoff[arm] = self.sums[arm] + weight * silence.late_reward(arm)
+            most_variance += self.payoff[arm] * (1 - self.payoff[arm] / max(self.evidence[arm], 1e-9))
+        self.dispersion = max(1 - silence.in_between / most_variance, 0.01)
         self._fit_prior()
-        left = max(self.horizon - step - tuning.lag * self.waited / max(seen, 1.0), 1.0)
-        left = self.horizon * math.pow(left / self.horizon, tuning.ending)
-        self.future = tuning.share * left / math.pow(n_arms, tuning.crowding)
+        self._fit_prior()
+        self.steps_left = left / math.pow(n_arms, self.tuning.crowding)
         for arm in range(n_arms):
             self._score(arm)
-        self.next_refit = step + 4 + min(int(step / 24), max(self.horizon - step, 0) // 4 + self.horizon // 100)
+        self.next_refit = step + 4 + step // 24
 
     @hot
     def _fit_prior(self) -> None:
-        tuning = self.tuning
-        for _ in range(2):
-            total, weights = 0.5 * 0.3, 0.3
-            for arm in range(len(self.scores)):
-                noise = self.evidence[arm] + self.prior_weight * self.dispersion
-                total += self.prior_weight * self.payoff[arm] / noise
-                weights += self.prior_weight * self.evidence[arm] / noise
-            mean = self.prior_mean = total / weights
-            unit = mean * (1 - mean)
-            usual = unit * unit * tuning.spread
-            excess, weights = tuning.spread_weight * usual, tuning.spread_weight
-            for arm in range(len(self.scores)):
-                count = self.evidence[arm]
-                if count > 0:
-                    trust = (count / (count + self.prior_weight * self.dispersion)) ** 2
-                    excess += trust * ((self.payoff[arm] / count - mean) ** 2 - self.dispersion * unit / (count + 1))
-                    weights += trust
-            spread = max(excess / weights, tuning.least_spread * usual)
-            self.prior_weight = max(unit / spread - 1, 1.0)
-
-    @hot
-    def _score(self, arm: int) -> None:
-        tuning = self.tuning
-        prior = tuning.prior_weight * self.prior_weight * self.dispersion
-        known = self.evidence[arm] + prior
-        mean = (self.payoff[arm] + prior * self.prior_mean) / known
-        waiting = max(self.pulls[arm] - self.evidence[arm], 0.0)
-        expected = known * math.pow(1 + waiting / known, tuning.in_flight)
-        room = math.log(1 + self.future / (known + tuning.flight_share * waiting))
-        level = room * (tuning.level + tuning.patience * room) / (1 + tuning.patience * room)
-        width = (
-            2 * level * self.dispersion / (expected + self.dispersion)
-            + tuning.hope * self.dispersion * waiting / (known + waiting) / known
-        )
-        lean = width * tuning.skew * (0.5 - mean)
-        curve = 1 + width * tuning.skew * tuning.skew
-        self.scores[arm] = mean + (lean + math.sqrt(lean * lean + curve * width * mean * (1 - mean))) / curve
+        """A Beta prior for the arms' means, by moments. An arm counts by how well it is known."""
+        tuning, noise = self.tuning, self.prior_weight * self.dispersion
+        total, weights = 0.15, 0.3  # a faint pull towards 1/2 keeps the mean off 0 and 1
+        for arm in range(len(self.scores)):
+            share = self.prior_weight / (self.evidence[arm] + noise)
+            total, weights = total + share * self.payoff[arm], weights + share * self.evidence[arm]
+        mean = self.prior_mean = total / weights
+        unit = mean * (1 - mean)
+        guess = unit * unit * tuning.spread
+        excess, weights = tuning.spread_weight * guess, tuning.spread_weight
+        for arm in range(len(self.scores)):
+            count = self.evidence[arm]
+            if count > 0:
+                trust, gap = count / (count + noise), self.payoff[arm] / count - mean
+                excess += trust * trust * (gap * gap - self.dispersion * unit / (count + 1))
+                weights += trust * trust
+        self.prior_weight = max(unit / max(excess / weights, tuning.least_spread * guess) - 1, 1.0)

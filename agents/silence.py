@@ -15,7 +15,7 @@ from delayed_bandit_env.protocols import Floats, Ints
 Table = np.ndarray[tuple[int, int], np.dtype[np.float64]]
 Cube = np.ndarray[tuple[int, int, int], np.dtype[np.float64]]
 
-FAILURE, SUCCESS, NEITHER = 0, 1, -1
+FAILURE, SUCCESS = 0, 1
 _BINS = np.array([round(4 * math.log2(1 + age / 4)) for age in range(1024)])
 _EM_STEPS = 3
 
@@ -34,7 +34,12 @@ class Silence:
     """After `refit`, arm i's silent pulls are worth `weights[i]` rewards of the outcome that comes late."""
 
     threshold: float
-    """How many standard errors it takes to believe that delay and outcome are related."""
+    benefit_of_doubt: float
+    """Until this step, arms that report opposite outcomes only are not taken to be deterministic."""
+    in_between: float
+    """The sum of r (1 - r) over the rewards seen, which is 0 while all are 0 or 1."""
+    typical: Table
+    """For each outcome, the number and the sum of its rewards."""
     pending: Ledger
     arrivals: Cube
     """By arm, outcome and the age at arrival."""
@@ -50,12 +55,13 @@ class Silence:
     at_risk: Table
     events: Table
 
-    def __init__(self, threshold: float) -> None:
-        self.threshold = threshold
+    def __init__(self) -> None:
         self.pending = Ledger()
 
     @cold
-    def reset(self, n_arms: int, horizon: int) -> None:
+    def reset(self, n_arms: int, horizon: int, threshold: float) -> None:
+        self.threshold, self.benefit_of_doubt, self.in_between = threshold, math.pow(horizon, 0.8), 0.0
+        self.typical = np.zeros((2, 2))
         bins = age_bin(horizon) + 2
         self.pending.reset(0)
         self.arrivals = np.zeros((n_arms, 2, bins))
@@ -76,6 +82,9 @@ class Silence:
         self.pending.take(step)
         outcome, age = int(reward >= 0.5), min(age_bin(max(now - step, 0)), self.silent.shape[1] - 1)
         self.arrivals[arm, outcome, age] += 1
+        self.in_between += reward * (1 - reward)
+        self.typical[outcome, 0] += 1
+        self.typical[outcome, 1] += reward
         moments = self.moments
         moments[arm, 0] += 1
         moments[arm, 1] += outcome
@@ -84,9 +93,14 @@ class Silence:
         moments[arm, 4] += outcome * age
 
     @hot
+    def late_reward(self, arm: int) -> float:
+        late = 1 - self.early[arm]
+        return float((self.typical[late, 1] + late) / (self.typical[late, 0] + 1))
+
+    @hot
     def refit(self, now: int) -> bool:
         """Whether silence says anything. If so, `early` and `weights` are brought up to date."""
-        if not self._find_early_outcomes():
+        if not self._find_early_outcomes(now):
             return False
         self._count_silent(now)
         for early in (FAILURE, SUCCESS):
@@ -105,26 +119,27 @@ class Silence:
         return moments[arm, 4] - successes * ages / count, spread / max(count - 1, 1.0)
 
     @hot
-    def _find_early_outcomes(self) -> bool:
+    def _find_early_outcomes(self, now: int) -> bool:
         moments, bar = self.moments, self.threshold * self.threshold
-        trend = variance = successes = reports = surprise = strongest = 0.0
-        mixed = False
+        trend = variance = successes = reports = repeats = strongest = 0.0
+        mixed = self.in_between > 0
         for arm in range(len(moments)):
             own, own_variance = self._trend(arm)
             trend, variance = trend + own, variance + own_variance
             strongest = max(strongest, own * own / (own_variance + 1e-6))
             count = moments[arm, 0]
             mixed = mixed or 0 < moments[arm, 1] < count
-            successes, reports, surprise = (
+            successes, reports, repeats = (
                 successes + moments[arm, 1],
                 reports + count,
-                surprise + max(count - 1, 0),
+                repeats + max(count - 1, 0),
             )
         if mixed:
             related = trend * trend > bar * (variance + 1e-6) or strongest > 2 * bar
             usual = SUCCESS if trend < 0 else FAILURE
         else:  # every arm has reported one outcome only, so the other is presumably slow
-            related = surprise > bar or (reports > bar and (successes == 0 or successes == reports))
+            opposed = 0 < successes < reports
+            related = repeats > bar and now < self.benefit_of_doubt if opposed else reports > bar
             usual = SUCCESS if 2 * successes > reports else FAILURE
         for arm in range(len(moments) if related else 0):
             own, own_variance = self._trend(arm)

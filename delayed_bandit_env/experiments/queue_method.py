@@ -9,30 +9,34 @@ from delayed_bandit_env.agents import DelayedThompson, Thompson
 from delayed_bandit_env.compilation import compilable
 from delayed_bandit_env.evaluation import Result, plots
 from delayed_bandit_env.experiments.lab import Finding, Lab, draw_curves, lead
-from delayed_bandit_env.protocols import Problem
+from delayed_bandit_env.protocols import Floats, Problem
 from delayed_bandit_env.wrappers import DelayWrapper
 
 RUNS = 200
 SPREAD = {"means": np.linspace(0.3, 0.6, 10), "horizon": 5000, "shuffle": True}
 CLOSE = {"means": [0.6, 0.5], "horizon": 20_000, "shuffle": True}
-MISLEADING = [(1, float(row % 4 != 0)) for row in range(400)]
-"""400 rows that put the worse of the `CLOSE` arms, unshuffled, at 0.75."""
+# Prior data on the worse of two arms only: a title, the arms, the data's mean and the batch size.
+PRIORS = [
+    ("misleading prior data", [0.6, 0.5], 0.75, 250),
+    ("true prior data from the poor arm", [0.9, 0.8], 0.8, 2000),
+]
 GREEDY = {"thompson": "delayed-thompson(variance=0.01)", "ucb1": "delayed-ucb1(bonus=0.01)"}
 
 
 @compilable
 class Primed:
-    """Thompson sampling that is handed all the prior data before its first step."""
+    """Thompson sampling that is handed all of arm 1's prior rewards before its first step."""
 
     agent: DelayedThompson
+    rewards: Floats
 
-    def __init__(self) -> None:
-        self.agent = DelayedThompson()
+    def __init__(self, rewards: Floats) -> None:
+        self.agent, self.rewards = DelayedThompson(), rewards
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
         self.agent.reset(problem, rng)
-        for arm, reward in _MISLEADING_ROWS:
-            self.agent.observe(0, int(arm), reward)
+        for reward in self.rewards:
+            self.agent.observe(0, 1, reward)
 
     def act(self, step: int) -> int:
         return self.agent.act(step)
@@ -41,11 +45,8 @@ class Primed:
         self.agent.observe(step, arm, reward)
 
 
-_MISLEADING_ROWS = np.array(MISLEADING)
-
-
 def run(lab: Lab) -> Iterator[Finding]:
-    figure, axes = plots.grid(6, 2, size=(5.4, 3.7))
+    figure, axes = plots.grid(7, 2, size=(5.4, 3.7))
     panels = iter(axes)
 
     def panel(title: str, agents: dict[str, Any], settings: dict[str, Any]) -> list[Result]:
@@ -80,16 +81,17 @@ def run(lab: Lab) -> Iterator[Finding]:
     claim = "where the greedy heuristic locks on to a bad arm, SDB protects it"
     yield Finding("queue-method", claim, bool(lead(results[1], results[0]).low > 0), _regrets(agents, results))
 
-    primed = {
-        "Thompson given the prior": Primed(),
-        "sdb with the prior": DelayWrapper(Thompson, "sdb", prior=MISLEADING),
-        "sbbd with the prior": DelayWrapper(Thompson, "sbbd", prior=MISLEADING),
-        "Thompson without it": "delayed-thompson",
-    }
-    settings = {**CLOSE, "shuffle": False, "delay": "batch(250)"}
-    results = panel("Prior data puts the 0.5 arm at 0.75: batch(250)", primed, settings)
-    claim = "misleading prior data hurts Thompson sampling more than SDB"
-    yield Finding("queue-method", claim, bool(lead(results[1], results[0]).low > 0), _regrets(primed, results))
+    for title, means, prior_mean, size in PRIORS:
+        rewards = np.diff(np.floor(prior_mean * np.arange(401)))  # 400 rows, with the successes spread evenly
+        primed = {
+            "Thompson with the prior": Primed(rewards),
+            "SDB with the prior": DelayWrapper(Thompson, "sdb", prior=[(1, reward) for reward in rewards]),
+            "Thompson without it": "delayed-thompson",
+        }
+        settings = {"means": means, "horizon": 20_000, "delay": f"batch({size})"}
+        results = panel(f"{title}, at {prior_mean}: arms {means}, batch({size})", primed, settings)
+        holds = bool(lead(results[1], results[0]).low > 0)
+        yield Finding("queue-method", f"{title} hurts Thompson sampling more than SDB", holds, _regrets(primed, results))
     lab.save(figure, "queue-method")
 
 
