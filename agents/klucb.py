@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, best_arm, require_unit_rewards
+from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, any_arm, best_arm, require_unit_rewards
 from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.protocols import Floats, Problem
 
@@ -67,6 +67,8 @@ class KLUCBRule(Rule):
 
     @hot
     def choose(self, t: int) -> int:
+        if self.observed == 0:
+            return any_arm(len(self.scores), self.rng)
         level = exploration_level(t, self.c)
         scores, leader = self.scores, self.leader
         for arm in range(len(scores)):

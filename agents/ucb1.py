@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, best_arm, require_unit_rewards
+from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, any_arm, best_arm, require_unit_rewards
 from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.protocols import Floats, Problem
 
@@ -40,6 +40,8 @@ class UCB1Rule(Rule):
 
     @hot
     def choose(self, t: int) -> int:
+        if self.observed == 0:
+            return any_arm(len(self.scores), self.rng)
         count = self.counts[self.leader]
         shortfall = self.rival * count - self.sums[self.leader] if count else math.inf
         if t > self.valid_until or not shortfall * abs(shortfall) < self.least_square * count:

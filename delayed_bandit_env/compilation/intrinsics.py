@@ -11,6 +11,7 @@ from numba.experimental import structref
 
 from delayed_bandit_env.checks import ArmError
 from delayed_bandit_env.compilation import primitives
+from delayed_bandit_env.compilation.memory import payload
 from delayed_bandit_env.compilation.structs import Struct
 
 Decorator = Callable[[Callable[..., Any]], Any]
@@ -27,17 +28,13 @@ def stored(field: Any) -> Any:
     return types.none if isinstance(field, types.StringLiteral) else field
 
 
-def _payload(context: Any, builder: Any, kind: Struct, struct: Any) -> Any:
-    return structref._Utils(context, builder, kind).get_data_struct(struct)
-
-
 @intrinsic
 def fields_of(_: Any, kind: Struct) -> Any:
     result = types.Tuple([stored(field) for field in kind.field_dict.values()])
 
     def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        payload = _payload(context, builder, kind, args[0])
-        values = context.make_tuple(builder, result, [getattr(payload, name) for name in kind.field_dict])
+        fields = payload(context, builder, kind, args[0])
+        values = context.make_tuple(builder, result, [getattr(fields, name) for name in kind.field_dict])
         return imputils.impl_ret_borrowed(context, builder, result, values)
 
     return result(kind), codegen
@@ -48,15 +45,15 @@ def fill(_: Any, kind: Struct, values: Any) -> Any:
     """Set the fields of a new struct. A list starts empty, whatever stands in its place."""
 
     def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        payload = _payload(context, builder, kind, args[0])
+        fields = payload(context, builder, kind, args[0])
         given = cgutils.unpack_tuple(builder, args[1])
         for (name, field), value in zip(kind.field_dict.items(), given, strict=True):
             if isinstance(field, types.List):
                 empty = ListInstance.allocate(context, builder, field, 0)
-                setattr(payload, name, empty.value)
+                setattr(fields, name, empty.value)
             else:
                 context.nrt.incref(builder, field, value)
-                setattr(payload, name, value)
+                setattr(fields, name, value)
         return context.get_dummy_value()
 
     return types.none(kind, values), codegen
@@ -65,7 +62,7 @@ def fill(_: Any, kind: Struct, values: Any) -> Any:
 @intrinsic
 def _copy_fields(_: Any, kind: Struct, same_kind: Struct) -> Any:
     def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        target, origin = (_payload(context, builder, kind, struct) for struct in args)
+        target, origin = (payload(context, builder, kind, struct) for struct in args)
         for name, field in kind.field_dict.items():
             value = getattr(origin, name)
             if isinstance(field, Struct | types.Array | types.List):

@@ -45,33 +45,50 @@ def _entry(kind: Struct, name: str, arg_types: tuple[Any, ...], nogil: bool) -> 
 
 
 def _pack(instance: object, kind: Struct) -> Any:
-    fields = kind.field_dict.items()
-    handle = _constructor(kind)(tuple(_field_value(instance, name, field) for name, field in fields))
-    for name, field in fields:
-        if isinstance(field, types.List):
-            for item in getattr(instance, name, ()):
-                value = _pack(item, field.dtype) if isinstance(field.dtype, Struct) else item
-                _appender(kind, name)(handle, value)
+    converters, lists = _layout(kind)
+    try:
+        values = tuple([convert(getattr(instance, name, None)) for name, convert in converters])
+    except _NotWhole as error:
+        raise CompileError(f"a field of {type(instance).__name__} is annotated as int, but holds {error}") from None
+    handle = _constructor(kind)(values)
+    for name, item_kind in lists:
+        for item in getattr(instance, name, ()):
+            _appender(kind, name)(handle, _pack(item, item_kind) if isinstance(item_kind, Struct) else item)
     return handle
 
 
-def _field_value(instance: object, name: str, field: Any) -> Any:
-    value = getattr(instance, name, None)
+@functools.cache
+def _layout(kind: Struct) -> tuple[list[tuple[str, Callable[[Any], Any]]], list[tuple[str, Any]]]:
+    fields = kind.field_dict.items()
+    lists = [(name, field.dtype) for name, field in fields if isinstance(field, types.List)]
+    return [(name, _converter(field)) for name, field in fields], lists
+
+
+def _converter(field: Any) -> Callable[[Any], Any]:
+    """From an attribute, or None where `reset` has yet to set it, to what the constructor takes."""
     if isinstance(field, Struct):
-        return _pack(value, field)
+        return lambda value: _pack(value, field)
     if isinstance(field, types.List | types.StringLiteral):
-        return None
+        return lambda value: None
     if isinstance(field, types.Array):
-        if value is None:
-            return np.empty((0,) * field.ndim, as_dtype(field.dtype))
-        return np.require(value, as_dtype(field.dtype), ["C", "W"] if field.mutable else [])
+        empty = np.empty((0,) * field.ndim, as_dtype(field.dtype))
+        order: Any = "C" if field.mutable else None
+        return lambda value: empty if value is None else np.asarray(value, empty.dtype, order)
     if isinstance(field, types.NumPyRandomGeneratorType):
-        return value or _UNSET_GENERATOR
-    if isinstance(field, types.NamedTuple):
-        return value or Problem(1, 1)
-    if isinstance(field, types.Integer) and value is not None and value != int(value):
-        raise CompileError(f"{type(instance).__name__}.{name} is annotated as int, but holds {value}")
-    return 0 if value is None else value
+        return lambda value: value or _UNSET_GENERATOR
+    if isinstance(field, types.BaseTuple):
+        return lambda value: Problem(1, 1) if value is None else value
+    return _whole if isinstance(field, types.Integer) else lambda value: value or 0
+
+
+class _NotWhole(Exception):
+    pass
+
+
+def _whole(value: Any) -> int:
+    if value and value != int(value):
+        raise _NotWhole(value)
+    return int(value or 0)
 
 
 def _unpack(handle: Any, kind: Struct) -> Any:

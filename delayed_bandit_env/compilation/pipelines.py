@@ -5,6 +5,8 @@ from typing import Any
 from llvmlite import ir
 from numba.core import codegen, compiler, compiler_machinery, lowering, typed_passes, types
 
+from delayed_bandit_env.compilation.memory import tag
+
 
 class _HotLower(lowering.Lower):  # type: ignore[misc]
     """Leaves out reference counting and negative indices, which together cost more than most agents."""
@@ -18,6 +20,8 @@ class _HotLower(lowering.Lower):  # type: ignore[misc]
     def post_lower(self) -> None:
         for block in self.function.blocks:
             block.instructions = [step for step in block.instructions if not _counts_references(step)]
+            for step in block.instructions:
+                _tag_elements(step)
         super().post_lower()
 
 
@@ -27,6 +31,13 @@ def _with_unsigned_index(signature: Any) -> Any:
         return signature
     unsigned = types.UniTuple(types.uintp, len(index)) if isinstance(index, types.BaseTuple) else types.uintp
     return signature.replace(args=(container, unsigned, *rest))
+
+
+def _tag_elements(instruction: Any) -> None:
+    if isinstance(instruction, ir.LoadInstr | ir.StoreInstr) and "tbaa" not in instruction.metadata:
+        value = instruction if isinstance(instruction, ir.LoadInstr) else instruction.operands[0]
+        if isinstance(value.type, ir.IntType | ir.DoubleType | ir.FloatType):
+            tag(instruction, f"elements of {value.type}")
 
 
 def _counts_references(instruction: Any) -> bool:

@@ -8,12 +8,12 @@ from typing import Annotated, Any, ClassVar, TypeVar, get_args, get_origin
 import numba
 import numpy as np
 from numba.core import cgutils, types
-from numba.experimental import structref
 from numba.extending import NativeValue, box, overload_attribute, overload_method, unbox
 
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation.functions import options, translate
 from delayed_bandit_env.compilation.marks import is_marked
+from delayed_bandit_env.compilation.memory import define_fields
 from delayed_bandit_env.compilation.primitives import BROADCAST
 from delayed_bandit_env.compilation.sources import digest, members
 from delayed_bandit_env.protocols import Problem
@@ -62,7 +62,8 @@ def struct_of(instance: object) -> Struct:
     key = digest(code, " ".join(f"{name}: {kind}" for name, kind in fields))
     name = f"{cls.__name__}_{key}"
     if name not in _structs:
-        type_class = structref.register(type(name, (Struct,), {"source": cls}))
+        type_class = type(name, (Struct,), {"source": cls})
+        define_fields(type_class)
         for method, member in members(cls).items():
             _add_member(type_class, method, member, key)
         _structs[name] = type_class(fields)

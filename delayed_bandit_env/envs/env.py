@@ -12,6 +12,7 @@ from delayed_bandit_env.envs import observations, rendering
 from delayed_bandit_env.envs.episode import Episode, summary_size
 from delayed_bandit_env.envs.presets import PRESETS
 from delayed_bandit_env.game.bandit import Bandit
+from delayed_bandit_env.game.game import Game
 from delayed_bandit_env.game.tape import for_python
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.protocols import Feedback
@@ -61,7 +62,7 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
         self.action_space = gym.spaces.Discrete(self.n_arms)
         self.observation_space = observations.observation_space(observation, self.bandit)
         self._shape = observations.shaper(observation, self.n_arms)
-        self._episode = Episode(self.n_arms, self.horizon, pays_at_once=reward == "immediate")
+        self._episode = Episode(Game(self.n_arms, self.horizon, self.bandit.lag), pays_at_once=reward == "immediate")
         self._episode.over = True
         self._seed: int | None = None
         self._resets = 0

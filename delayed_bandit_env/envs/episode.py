@@ -37,8 +37,8 @@ class Episode:
     """The first `n_arrivals` are this step's slots in `game.in_flight`."""
     n_arrivals: int
 
-    def __init__(self, n_arms: int, horizon: int, pays_at_once: bool) -> None:
-        self.game = Game(n_arms, horizon)
+    def __init__(self, game: Game, pays_at_once: bool) -> None:
+        self.game = game
         self.pays_at_once = pays_at_once
 
     def reset(self) -> None:
@@ -110,13 +110,16 @@ class UndelayedSummary:
 
     def __init__(self, n_arms: int, horizon: int) -> None:
         self.summary = np.zeros(summary_size(n_arms), np.float32)
-        self.episode = Episode(n_arms, horizon, pays_at_once=True)
+        self.episode = Episode(Game(n_arms, horizon, lag=0), pays_at_once=True)
         self.episode.reset()
 
     def record(self, arm: int, reward: float) -> None:
         self.reward = reward
         self.episode.step(self, 0, arm, self.summary)
 
-    def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float, float]:
+    def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float]:
         """It is its own tape, which pays the reward just recorded."""
-        return self.reward, 0.0, 0.0, 0.0
+        return self.reward, 0.0, 0.0
+
+    def delay(self, run: int, step: int, arm: int, reward: float) -> float:
+        return 0.0

@@ -13,6 +13,7 @@ from delayed_bandit_env.envs import observations, rendering
 from delayed_bandit_env.envs.env import DelayedBanditEnv, ResetNeeded
 from delayed_bandit_env.envs.episode import Episode
 from delayed_bandit_env.envs.fleet import FeedbackBatch, Fleet
+from delayed_bandit_env.game.game import Game
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.protocols import Floats, Ints
 
@@ -36,7 +37,8 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(single.action_space, self.num_envs)
         self.observation_space = batch_space(single.observation_space, self.num_envs)
         self._shape = observations.shaper(single.observation, single.n_arms, batched=True)
-        self._fleet = Fleet(Episode(single.n_arms, single.horizon, single.reward == "immediate"), self.num_envs)
+        game = Game(single.n_arms, single.horizon, self.bandit.lag)
+        self._fleet = Fleet(Episode(game, single.reward == "immediate"), self.num_envs)
         self._native = Native(self._fleet)
         self._seeds = self.np_random.integers(2**63, size=self.num_envs, dtype=np.uint64)
         self._resets = np.zeros(self.num_envs, np.uint64)

@@ -11,12 +11,13 @@ from delayed_bandit_env.compilation import can_compile
 from delayed_bandit_env.evaluation.match import Match, Scores
 from delayed_bandit_env.evaluation.players import CompiledPlayer, InterpretedAgent, read_figure
 from delayed_bandit_env.game.bandit import Bandit
+from delayed_bandit_env.game.game import Game
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.noise import Keys
 from delayed_bandit_env.protocols import Floats, Ints
 
 # These bound a tape's memory, and the time for which compiled code is deaf to Ctrl-C.
-BLOCK_STEPS = 2**18
+BLOCK_STEPS = 2**20
 BLOCK_CELLS = 2**21
 
 
@@ -78,7 +79,7 @@ class Job:
         else:
             callees.append(InterpretedAgent(agent, problem, seeds, self.trace, scores))
             player = callees[-1].player
-        return self._native(index, Match(player, problem, scores))
+        return self._native(index, Match(player, Game(problem.n_arms, problem.horizon, self.bandit.lag), scores))
 
     def _native(self, role: object, instance: object) -> Any:
         from delayed_bandit_env.compilation.native import Native

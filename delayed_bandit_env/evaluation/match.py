@@ -50,9 +50,8 @@ class Match:
     scores: Scores
     point: int
 
-    def __init__(self, player: Any, problem: Problem, scores: Scores) -> None:
-        self.player, self.scores = player, scores
-        self.game = Game(problem.n_arms, problem.horizon)
+    def __init__(self, player: Any, game: Game, scores: Scores) -> None:
+        self.player, self.game, self.scores = player, game, scores
 
     def play(self, tape: Tape) -> None:
         game, scores = self.game, self.scores

@@ -53,8 +53,12 @@ def progress_bar(total: int, shown: bool | Tick | None, label: str = "") -> Iter
 
 
 def run(job: Job, seeds: Keys, jobs: int | None, executor: Executor | None, tick: Tick) -> Outcome:
-    scores, uniform_regret = job.blank_scores(len(seeds)), np.empty(len(seeds))
+    scores: list[Scores] = []
+    uniform_regret = np.empty(len(seeds))
     for first, (parts, uniform_part) in _outcomes(job, seeds, jobs, executor, tick):
+        if len(uniform_part) == len(seeds):
+            return parts, uniform_part
+        scores = scores or job.blank_scores(len(seeds))
         uniform_regret[first : first + len(uniform_part)] = uniform_part
         for whole, part in zip(scores, parts, strict=True):
             whole.put(first, part)

@@ -7,7 +7,8 @@ import numpy as np
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_HORIZON, InputError
-from delayed_bandit_env.delays import Delay, as_delay
+from delayed_bandit_env.delays import Constant, Delay, as_delay
+from delayed_bandit_env.game.ledger import NONE
 from delayed_bandit_env.game.tape import SimulatedTape, Tape
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.block import Block
@@ -35,6 +36,8 @@ class Bandit:
     reward_range: tuple[float, float]
     arms_move: bool
     """Whether the best arm's position changes between episodes."""
+    lag = NONE
+    """The delay, if it is constant and ends within the horizon."""
     shares_tapes = True
     """Whether several agents can read one tape. A log's tape keeps its reader's place."""
 
@@ -64,6 +67,8 @@ class SimulatedBandit(Bandit):
         if held is not None and self.horizon > held:
             raise InputError(f"horizon is {self.horizon}, but the rewards hold only {held} steps")
         self.delay.check_arms(self.n_arms)
+        if type(self.delay) is Constant and self.delay.steps < self.horizon:
+            self.lag = self.delay.steps
 
     def reel(self, keys: Keys) -> "SimulatedReel":
         return SimulatedReel(self, keys)

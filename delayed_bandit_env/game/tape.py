@@ -26,13 +26,16 @@ class Tape(Protocol):
     start: int
     stop: int
 
-    def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float, float]:
-        """The reward, its delay, and what the pull adds to the pseudo-regret and to the regret."""
+    def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float]:
+        """The reward, and what the pull adds to the pseudo-regret and to the regret."""
+
+    def delay(self, run: int, step: int, arm: int, reward: float) -> float:
+        """Of the pull just made."""
 
 
 @compilable
 class SimulatedTape:
-    """Its arrays hold the arms as they were listed, and `order` maps the agent's arms to those."""
+    """Its grids hold the arms as they were listed, and `order` maps the agent's arms to those."""
 
     start: int
     stop: int
@@ -44,38 +47,47 @@ class SimulatedTape:
     best: Ints
     order: ArmOrder
     means: Grid
+    steady: bool
+    steady_means: np.ndarray[tuple[int, int], np.dtype[np.float64]]
+    """Means that hold for the whole block, in the agent's order: the quick way to the usual case."""
     table: Grid
     delays: DelayGrid
 
     def __init__(self, block: Block, payouts: Payouts, delays: Floats, order: Ints, best: Ints) -> None:
         self.start, self.stop, self.n_arms = block.start, block.stop, block.n_arms
         self.law, self.spread = payouts.law, payouts.spread
-        self.keys, self.best = block.keys, best
         runs, steps = len(block.keys), block.stop - block.start
         self.order = np.broadcast_to(order, (runs, self.n_arms))
         self.means = np.broadcast_to(payouts.means, (runs, steps, self.n_arms))
         self.table = np.broadcast_to(payouts.table, (runs, steps, self.n_arms))
         self.delays = np.broadcast_to(delays, (2, self.n_arms, runs, steps))
+        self.keys, self.best = block.keys, (self.order == best[:, None]).argmax(axis=1)
+        self.steady = self.means.strides[1] == 0
+        self.steady_means = np.take_along_axis(self.means[:, 0], self.order, axis=1)
         self.by_reward = self.delays.strides[0] != 0
 
     @hot
-    def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float, float]:
-        arm, best, row = self.order[run, arm], self.best[run], step - self.start
-        mean = self.means[run, row, arm]
-        reward = self._reward(run, step, arm, mean)
-        delay = self.delays[0, arm, run, row]
-        if self.by_reward and reward >= 0.5:
-            delay = self.delays[1, arm, run, row]
-        if arm == best:
-            return reward, delay, 0.0, 0.0
-        best_mean = self.means[run, row, best]
-        return reward, delay, best_mean - mean, self._reward(run, step, best, best_mean) - reward
+    def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float]:
+        mean, reward = self._payout(run, step, arm)
+        best, expected_loss, loss = self.best[run], 0.0, 0.0
+        if arm != best:
+            best_mean, best_reward = self._payout(run, step, best)
+            expected_loss, loss = best_mean - mean, best_reward - reward
+        return reward, expected_loss, loss
 
     @hot
-    def _reward(self, run: int, step: int, arm: int, mean: float) -> Any:
+    def delay(self, run: int, step: int, arm: int, reward: float) -> Any:
+        if self.by_reward and reward >= 0.5:
+            return self.delays[1, self.order[run, arm], run, step - self.start]
+        return self.delays[0, self.order[run, arm], run, step - self.start]
+
+    @hot
+    def _payout(self, run: int, step: int, arm: int) -> tuple[float, float]:
+        """The expected reward, and the drawn one."""
+        mean = self.steady_means[run, arm] if self.steady else self.means[run, step - self.start, self.order[run, arm]]
         if self.law == TABLE:
-            return self.table[run, step - self.start, arm]
-        return draw_reward(self.law, mean, self.spread, self.keys[run], step * self.n_arms + arm)
+            return mean, self.table[run, step - self.start, self.order[run, arm]]
+        return mean, draw_reward(self.law, mean, self.spread, self.keys[run], step * self.n_arms + arm)
 
 
 def for_python(tape: Any) -> Any:

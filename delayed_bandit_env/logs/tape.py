@@ -62,28 +62,34 @@ class ReplayTape:
     bootstraps: Keys
     """For each run, the key of its bootstrap sample of the log, or 0 for the log itself."""
     uses_own_delays: bool
+    row_delay: float
     delays: DelayGrid
     pulls: Counts
     """Runs by arms, and in a last column the rows that rejection replay has passed."""
     fetched: np.ndarray[tuple[int, int, int], np.dtype[np.float64]]
 
     @hot
-    def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float, float]:
+    def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float]:
         count = self.pulls[run, arm]
         place = 0 if self.method == REJECTION else count & AHEAD - 1
-        if self.method == QUEUE and count == self.starts[arm + 1] - self.starts[arm]:
-            return 0.0, RAN_OUT, 0.0, 0.0
-        if place == 0 and not self._fetch(run, arm):
-            return 0.0, RAN_OUT, 0.0, 0.0
+        used_up = self.method == QUEUE and count == self.starts[arm + 1] - self.starts[arm]
+        if used_up or (place == 0 and not self._fetch(run, arm)):
+            self.row_delay = RAN_OUT
+            return 0.0, 0.0, 0.0
         self.pulls[run, arm] = count + 1
-        logged, delay = self.fetched[run, arm, 2 * place], self.fetched[run, arm, 2 * place + 1]
+        logged, self.row_delay = self.fetched[run, arm, 2 * place], self.fetched[run, arm, 2 * place + 1]
         reward = min((logged - self.offset) * self.scale, 1.0) if self.scale else logged
+        scale = self.scale or 1.0
+        return reward, (self.best_mean - self.means[arm]) * scale, (self.best_mean - logged) * scale
+
+    @hot
+    def delay(self, run: int, step: int, arm: int, reward: float) -> float:
+        delay = self.row_delay
+        if delay == RAN_OUT:
+            return delay
         if not self.uses_own_delays:
             delay = self.delays[1 if reward >= 0.5 else 0, arm, run, step - self.start]
-        if self.update_every > 1:
-            delay = float(wait_for_batch(delay, step, self.update_every))
-        scale = self.scale or 1.0
-        return reward, delay, (self.best_mean - self.means[arm]) * scale, (self.best_mean - logged) * scale
+        return float(wait_for_batch(delay, step, self.update_every)) if self.update_every > 1 else delay
 
     @cold
     def _fetch(self, run: int, arm: int) -> bool:

@@ -1,0 +1,116 @@
+"""Whole programs, start-up included: time and peak memory."""
+
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from timing import at_least, at_most, best_seconds, child, one_core, show
+
+CLI = ("-m", "delayed_bandit_env")
+
+
+def start_up():
+    def seconds(*args, **environment):
+        return best_seconds(lambda: child(*args, **environment), repeats=7, budget=10)
+
+    first_step = "import gymnasium as gym, delayed_bandit_env; e = gym.make('DelayedBernoulli-v0'); e.reset(); e.step(0)"
+    with tempfile.TemporaryDirectory() as folder:
+        board = (*CLI, "leaderboard", "--suite", "thesis-v1", "--out", folder)
+        with one_core():
+            times = [
+                ("import, make and a first step, beyond Gymnasium's import", seconds("-c", first_step) - seconds("-c", "import gymnasium"), 0.15),
+                ("--help", seconds(*CLI, "--help"), 0.5),
+                ("evaluate --agent delayed-ucb1", seconds(*CLI, "evaluate", "--agent", "delayed-ucb1"), None),
+                ("leaderboard --suite thesis-v1, cold cache", child(*board, DELAYED_BANDIT_CACHE=folder)[0], 30),
+                ("leaderboard --suite thesis-v1, warm cache", seconds(*board), 5),
+            ]
+        times.append(("reproduce, all cores", seconds(*CLI, "reproduce", "--out", folder), 60))
+    show("Start-up and commands", ["", "seconds", "target"], [[name, took, most and at_most(took, most)] for name, took, most in times])
+
+
+def scale():
+    from delayed_bandit_env import evaluate_many
+    from delayed_bandit_env.agents import AGENTS
+
+    agents = [*AGENTS, "sbbd(ucb1)", "abbd(exp3)", "abbd(inf)", "sdb(thompson)"]
+    evaluate_many(agents, "DelayedBernoulli-v0", 1)  # so that the compiler's memory is not counted
+    code = (
+        "import sys, numpy as np; from delayed_bandit_env import evaluate; from delayed_bandit_env.envs.presets import *\n"
+        "agent, delay, horizon, runs = sys.argv[1:]\n"
+        "result = evaluate(agent, bernoulli(np.linspace(.1, .9, 10), delay=delay, horizon=int(horizon)), int(runs))\n"
+        "assert np.isfinite(result.quantiles()).all() and result.summary()\n"
+        "assert agent == 'uniform' or 'never' in delay or result.pseudo_regret.mean() < result.uniform_regret[0]"
+    )
+    cases = [(agent, "exponential(75)", 10**7, 1) for agent in agents]
+    cases += [(agent, "lossy(pareto(0.7, 20), 0.5)", 10**7, 1) for agent in ("delayed-ucb1", "delayed-exp3", "anticipate")]
+    cases += [("anticipate", "by_reward(geometric(500), never)", 10**7, 1), ("delayed-ucb1", "exponential(75)", 1000, 10**5)]
+    rows = [[*case[:2], f"{case[2]:,}", f"{case[3]:,}", *child("-c", code, *case)] for case in cases]
+    rows = [[*row, at_most(row[-1], 500)] for row in rows]
+    show("Ten arms at scale", ["agent", "delay", "steps", "runs", "seconds", "peak MB", "target"], rows)
+
+
+def core_suite():
+    from delayed_bandit_env import evaluate_many
+    from delayed_bandit_env.leaderboard.scoring import play_task
+    from delayed_bandit_env.suites import CORE_V1
+
+    def seconds(agent, jobs):
+        started = time.perf_counter()
+        for task in CORE_V1.tasks:
+            assert play_task(agent, task, CORE_V1.runs, CORE_V1.seed, jobs=jobs).status == "played"
+        return time.perf_counter() - started
+
+    evaluate_many(CORE_V1.reference, "DelayedBernoulli-v0", 1)
+    times = {agent: seconds(agent, 2) for agent in CORE_V1.reference}
+    median, total = statistics.median(times.values()), sum(times.values())
+    rows = [["median agent, seconds", median, at_most(median, 10)], ["all agents, seconds", total, at_most(total, 600)]]
+    for agent in ("delayed-thompson", "anticipate", "delayed-ucb1"):
+        gain = seconds(agent, 1) / times[agent]
+        rows.append([f"two cores against one, {agent}", gain, at_least(gain, 1.8)])
+    show("core-v1 on two cores", ["", "", "target"], rows)
+
+
+def _write_log(path, rows):
+    import polars as pl
+
+    rng = np.random.default_rng(0)
+    arms, shown = rng.integers(10, size=rows), np.sort(rng.integers(0, 86_400 * 100, rows)) + 1_700_000_000
+    wait, won = rng.integers(0, 86_400, rows), rng.random(rows) < 0.1 + 0.05 * arms
+    times = {"shown": pl.from_epoch(pl.Series(shown)), "heard": pl.from_epoch(pl.Series(shown + wait))}
+    table = pl.DataFrame({"arm": "banner " + pl.Series(arms).cast(pl.String), "won": won, "wait": wait, **times})
+    table.write_csv(path.with_suffix(".csv"), datetime_format="%Y-%m-%d %H:%M:%S")
+    table.write_parquet(path.with_suffix(".parquet"))
+
+
+def replay():
+    from simulation import ns_a_step
+
+    from delayed_bandit_env import evaluate
+    from delayed_bandit_env.delays import Empirical
+    from delayed_bandit_env.envs.presets import bernoulli
+    from delayed_bandit_env.logs import EXAMPLE, ReplayBandit, as_log, read_log
+
+    loads, speeds = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "log"
+        # In a child, because a later child's peak memory would start from this process's.
+        child("-c", f"import pathlib, commands; commands._write_log(pathlib.Path({str(path)!r}), 10**7)", PYTHONPATH=str(Path(__file__).parent))
+        for suffix in (".csv", ".parquet"):
+            for name, delays in (("a column", "delay_column='wait'"), ("time stamps", "pull_time='shown', outcome_time='heard'")):
+                call = f"read_log({str(path) + suffix!r}, 'arm', 'won', per_unit=1, {delays})"
+                seconds, peak = child("-c", f"from delayed_bandit_env.logs import read_log; {call}")
+                loads.append([suffix, name, seconds, at_most(seconds, 10), peak, at_most(peak, 2000)])
+        large = read_log(path.with_suffix(".parquet"), "arm", "won", delay_column="wait", per_unit=0.01)
+    show("Loading 10 million rows", ["file", "delays from", "seconds", "target", "peak MB", "target"], loads)
+    with one_core():
+        for name, log, runs in ((EXAMPLE.name, as_log(None), 400), ("10 million rows", large, 2)):
+            for agent in ("delayed-ucb1", "delayed-thompson"):
+                replayed = ReplayBandit(log)
+                steps = evaluate(agent, replayed, runs).steps.mean()
+                ours = float(ns_a_step([agent], replayed, runs, 5) * replayed.horizon / steps)
+                same_game = bernoulli(log.means, delay=Empirical(log.delays[::997 if runs == 2 else 1]), horizon=round(steps))
+                simulated = ns_a_step([agent], same_game, runs, 5)
+                speeds.append([name, agent, ours, simulated, simulated / ours, at_least(simulated / ours, 0.5)])
+    show("Replay against a simulation of the same arms and delays", ["log", "agent", "replay, ns", "simulation, ns", "speed", "target"], speeds)
