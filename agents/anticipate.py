@@ -21,8 +21,10 @@ class Tuning(NamedTuple):
     """The share of the logarithm that an arm's confidence level gets when few steps are left."""
     patience: float = 0.15
     """How soon that share rises to 1, which long horizons need."""
+    outlook: float = 1.0
+    """The steps left are multiplied by this,"""
     crowding: float = 0.4
-    """The steps left are divided by this power of the number of arms."""
+    """and divided by this power of the number of arms."""
     in_flight: float = 1.5
     """How much a pull without an answer narrows the bonus, where 1 is as much as an answered one."""
     skew: float = 0.8
@@ -133,7 +135,7 @@ class Anticipate:
         self.dispersion = max(1 - silence.in_between / most_variance, 0.01)
         self._fit_prior()
         self._fit_prior()
-        self.steps_left = left / math.pow(n_arms, self.tuning.crowding)
+        self.steps_left = self.tuning.outlook * left / math.pow(n_arms, self.tuning.crowding)
         for arm in range(n_arms):
             self._score(arm)
         self.next_refit = step + 4 + step // 24

@@ -15,19 +15,29 @@ def start_up():
     def seconds(*args, **environment):
         return best_seconds(lambda: child(*args, **environment), repeats=7, budget=10)
 
-    first_step = "import gymnasium as gym, delayed_bandit_env; e = gym.make('DelayedBernoulli-v0'); e.reset(); e.step(0)"
+    first_step = (
+        "import gymnasium as gym, delayed_bandit_env; e = gym.make('DelayedBernoulli-v0'); e.reset(); e.step(0)"
+    )
     with tempfile.TemporaryDirectory() as folder:
         board = (*CLI, "leaderboard", "--suite", "thesis-v1", "--out", folder)
         with one_core():
             times = [
-                ("import, make and a first step, beyond Gymnasium's import", seconds("-c", first_step) - seconds("-c", "import gymnasium"), 0.15),
+                (
+                    "import, make and a first step, beyond Gymnasium's import",
+                    seconds("-c", first_step) - seconds("-c", "import gymnasium"),
+                    0.15,
+                ),
                 ("--help", seconds(*CLI, "--help"), 0.5),
                 ("evaluate --agent delayed-ucb1", seconds(*CLI, "evaluate", "--agent", "delayed-ucb1"), None),
                 ("leaderboard --suite thesis-v1, cold cache", child(*board, DELAYED_BANDIT_CACHE=folder)[0], 30),
                 ("leaderboard --suite thesis-v1, warm cache", seconds(*board), 5),
             ]
         times.append(("reproduce, all cores", seconds(*CLI, "reproduce", "--out", folder), 60))
-    show("Start-up and commands", ["", "seconds", "target"], [[name, took, most and at_most(took, most)] for name, took, most in times])
+    show(
+        "Start-up and commands",
+        ["", "seconds", "target"],
+        [[name, took, most and at_most(took, most)] for name, took, most in times],
+    )
 
 
 def scale():
@@ -44,8 +54,13 @@ def scale():
         "assert agent == 'uniform' or 'never' in delay or result.pseudo_regret.mean() < result.uniform_regret[0]"
     )
     cases = [(agent, "exponential(75)", 10**7, 1) for agent in agents]
-    cases += [(agent, "lossy(pareto(0.7, 20), 0.5)", 10**7, 1) for agent in ("delayed-ucb1", "delayed-exp3", "anticipate")]
-    cases += [("anticipate", "by_reward(geometric(500), never)", 10**7, 1), ("delayed-ucb1", "exponential(75)", 1000, 10**5)]
+    cases += [
+        (agent, "lossy(pareto(0.7, 20), 0.5)", 10**7, 1) for agent in ("delayed-ucb1", "delayed-exp3", "anticipate")
+    ]
+    cases += [
+        ("anticipate", "by_reward(geometric(500), never)", 10**7, 1),
+        ("delayed-ucb1", "exponential(75)", 1000, 10**5),
+    ]
     rows = [[*case[:2], f"{case[2]:,}", f"{case[3]:,}", *child("-c", code, *case)] for case in cases]
     rows = [[*row, at_most(row[-1], 500)] for row in rows]
     show("Ten arms at scale", ["agent", "delay", "steps", "runs", "seconds", "peak MB", "target"], rows)
@@ -96,9 +111,16 @@ def replay():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "log"
         # In a child, because a later child's peak memory would start from this process's.
-        child("-c", f"import pathlib, commands; commands._write_log(pathlib.Path({str(path)!r}), 10**7)", PYTHONPATH=str(Path(__file__).parent))
+        child(
+            "-c",
+            f"import pathlib, commands; commands._write_log(pathlib.Path({str(path)!r}), 10**7)",
+            PYTHONPATH=str(Path(__file__).parent),
+        )
         for suffix in (".csv", ".parquet"):
-            for name, delays in (("a column", "delay_column='wait'"), ("time stamps", "pull_time='shown', outcome_time='heard'")):
+            for name, delays in (
+                ("a column", "delay_column='wait'"),
+                ("time stamps", "pull_time='shown', outcome_time='heard'"),
+            ):
                 call = f"read_log({str(path) + suffix!r}, 'arm', 'won', per_unit=1, {delays})"
                 seconds, peak = child("-c", f"from delayed_bandit_env.logs import read_log; {call}")
                 loads.append([suffix, name, seconds, at_most(seconds, 10), peak, at_most(peak, 2000)])
@@ -110,7 +132,13 @@ def replay():
                 replayed = ReplayBandit(log)
                 steps = evaluate(agent, replayed, runs).steps.mean()
                 ours = float(ns_a_step([agent], replayed, runs, 5) * replayed.horizon / steps)
-                same_game = bernoulli(log.means, delay=Empirical(log.delays[::997 if runs == 2 else 1]), horizon=round(steps))
+                same_game = bernoulli(
+                    log.means, delay=Empirical(log.delays[:: 997 if runs == 2 else 1]), horizon=round(steps)
+                )
                 simulated = ns_a_step([agent], same_game, runs, 5)
                 speeds.append([name, agent, ours, simulated, simulated / ours, at_least(simulated / ours, 0.5)])
-    show("Replay against a simulation of the same arms and delays", ["log", "agent", "replay, ns", "simulation, ns", "speed", "target"], speeds)
+    show(
+        "Replay against a simulation of the same arms and delays",
+        ["log", "agent", "replay, ns", "simulation, ns", "speed", "target"],
+        speeds,
+    )

@@ -61,7 +61,16 @@ def gymnasium():
     for index, (name, settings) in enumerate([CASES[0], CASES[2], CASES[5]]):
         for copies in (64, 1000):
             theirs, ours = vector_ns("CartPole-v1", copies), vector_ns(name, copies, **settings)
-            rows.append([label(name, settings), copies, ours, theirs, theirs / ours, "" if index else at_least(theirs / ours, 2)])
+            rows.append(
+                [
+                    label(name, settings),
+                    copies,
+                    ours,
+                    theirs,
+                    theirs / ours,
+                    "" if index else at_least(theirs / ours, 2),
+                ]
+            )
     show("The vector environment", ["environment", "copies", *headers], rows)
 
 

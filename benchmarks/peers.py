@@ -32,7 +32,9 @@ def pymab_class(algorithm):
 
 def pymab_policy(algorithm, n_arms):
     policy, rng = pymab_class(algorithm)(n_arms=n_arms), np.random.default_rng(0)
-    return lambda step: policy.select_action(rng=rng), lambda step, arm, reward: policy.update(action=arm, reward=reward)
+    return lambda step: policy.select_action(rng=rng), lambda step, arm, reward: policy.update(
+        action=arm, reward=reward
+    )
 
 
 def python_loop(new_agent, means, delay, runs=20):

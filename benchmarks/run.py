@@ -16,7 +16,11 @@ if len(args.parts) == 1:
     import environments
     import simulation
 
-    (part,) = [getattr(module, args.parts[0]) for module in (simulation, environments, commands) if hasattr(module, args.parts[0])]
+    (part,) = [
+        getattr(module, args.parts[0])
+        for module in (simulation, environments, commands)
+        if hasattr(module, args.parts[0])
+    ]
     part(*[args.peers] * (args.parts[0] == "peers"))
 else:
     for name in args.parts or PARTS:  # each in its own process, so that none inherits another's memory

@@ -47,7 +47,11 @@ def peers(python):
             bandit = bernoulli(means, delay=delay)
             alone = float(np.mean([ns_a_step([agent], bandit, 1000) for agent in lineup]))
             shared.append([n_arms, delay, alone, ns_a_step(lineup, bandit, 1000)])
-    show("evaluate beside the peers", ["agent", "arms", "ns a step", "peer", "peer's ns", "times as fast", "target"], rows)
+    show(
+        "evaluate beside the peers",
+        ["agent", "arms", "ns a step", "peer", "peer's ns", "times as fast", "target"],
+        rows,
+    )
     show("Four agents, alone and sharing tapes", ["arms", "delay", "alone, ns a step", "sharing"], shared)
 
     rows = []
@@ -62,7 +66,17 @@ def peers(python):
             rivals = ["pymab stepped"] + ["river stepped"] * (algorithm != "klucb")
             theirs, peer = min((time_peer(python, peer, algorithm, means), peer) for peer in rivals)
             ours = python_loop(new_agent, means, delay=0)
-            rows.append([f"delayed-{algorithm}", n_arms, ours, peer.split()[0], theirs, theirs / ours, at_least(theirs / ours, 2)])
+            rows.append(
+                [
+                    f"delayed-{algorithm}",
+                    n_arms,
+                    ours,
+                    peer.split()[0],
+                    theirs,
+                    theirs / ours,
+                    at_least(theirs / ours, 2),
+                ]
+            )
     headers = ["agent", "arms", "ns a step", "faster peer", "peer's ns", "times as fast", "target"]
     show("compiled(agent) in a Python loop", headers, rows)
 
@@ -90,7 +104,9 @@ def overheads():
             rows.append([base, n_arms, delay, horizon, bare, sbbd, at_most(sbbd, 2), abbd, at_most(abbd, 4)])
     headers = ["base", "arms", "delay", "steps", "without delay, ns", "SBBD, times that", "target", "ABBD", "target"]
     show("The wrappers against their base", headers, rows)
-    costs = {delay: ns_a_step([Idle()], bernoulli(n_arms=10, delay=delay), 500, 5) for delay in ("75", "pareto(0.7, 20)")}
+    costs = {
+        delay: ns_a_step([Idle()], bernoulli(n_arms=10, delay=delay), 500, 5) for delay in ("75", "pareto(0.7, 20)")
+    }
     rows = [[delay, cost, at_most(cost, 500)] for delay, cost in costs.items()]
     show("An uncompiled agent that does nothing, its two calls included", ["delay", "ns a step", "target"], rows)
 

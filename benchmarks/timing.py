@@ -44,7 +44,13 @@ def child(*args, **environment):
 def show(title, headers, rows):
     from tabulate import tabulate
 
-    cells = [[f"{cell:,.{0 if cell >= 100 else 1 if cell >= 10 else 2}f}" if isinstance(cell, float) else cell for cell in row] for row in rows]
+    cells = [
+        [
+            f"{cell:,.{0 if cell >= 100 else 1 if cell >= 10 else 2}f}" if isinstance(cell, float) else cell
+            for cell in row
+        ]
+        for row in rows
+    ]
     print(f"\n### {title}\n\n{tabulate(cells, headers, tablefmt='github', disable_numparse=True)}", flush=True)
 
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -33,8 +34,16 @@ def test_the_thesis_leaderboard(cli, tmp_path):
 def test_reproduce(cli, tmp_path):
     findings = json.loads(cli("reproduce", "--json")[1])
     figures = {path.stem for path in (tmp_path / "results" / "figures").glob("*.png")}
-    assert figures == {*(f"figure-5.{n}" for n in range(1, 13)), "bounds", "delay-variance", "penalty-by-arms", "queue-method"}
-    assert [finding["figure"] for finding in findings if not finding["holds"]] == FAILING
+    assert figures == {
+        *(f"figure-5.{n}" for n in range(1, 13)),
+        "bounds",
+        "delay-variance",
+        "penalty-by-arms",
+        "queue-method",
+    }
+    page = (Path(__file__).parents[1] / "docs" / "papers.md").read_text(encoding="utf-8")
+    for finding in findings:
+        assert f"| {finding['claim']} | {'yes' if finding['holds'] else 'no'} |" in page
 
 
 @pytest.mark.parametrize(

@@ -73,7 +73,9 @@ def test_a_crash_or_a_refusal_is_shown_and_gets_no_score(board):
     assert board.scores("Fragile", "two") is not None
     assert "Fragile: crashed: RuntimeError: three is too many" in board.table()
     unbounded = leaderboard(Suite("g", [Task("g", "gaussian([0, 1])", 50, 1)], runs=3))
-    assert [(row.agent, row.status) for row in unbounded.standings() if not row.score] == [("delayed-ucb1", "cannot play")]
+    assert [(row.agent, row.status) for row in unbounded.standings() if not row.score] == [
+        ("delayed-ucb1", "cannot play")
+    ]
 
 
 def test_intervals_cover_the_truth_where_arms_are_redrawn():
@@ -232,5 +234,7 @@ def test_a_sweep_varies_the_environment_or_an_agent(cli, tmp_path):
     command = "sweep --agent delayed-klucb(c={c}) --over c --values 0 3 --runs 50 --csv t.csv --plot t.png"
     assert cli(*command.split())[0] == 0
     rows = list(csv.DictReader((tmp_path / "t.csv").read_text().splitlines()))
-    assert float(rows[0]["pseudo_regret"]) == evaluate("delayed-klucb(0)", "DelayedBernoulli-v0", 50).pseudo_regret.mean()
+    assert (
+        float(rows[0]["pseudo_regret"]) == evaluate("delayed-klucb(0)", "DelayedBernoulli-v0", 50).pseudo_regret.mean()
+    )
     assert [row["c"] for row in rows] == ["0", "3"]

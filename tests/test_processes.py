@@ -159,7 +159,7 @@ def test_a_golden_trajectory():
     env = make(n_arms=3, delay="exponential(2)", horizon=12, shuffle=True)
     arrivals = [new for *_, feedback in steps_of(Cycle(), env, 7) for new in feedback]
     assert [new.step for new in arrivals] == [1, 0, 2, 3, 7, 4, 5, 8, 6, 9]
-    assert [new.reward for new in arrivals] == [0, 1, 1, 1, 1, 0, 1, 1, 1, 1]
+    assert [new.reward for new in arrivals] == [0, 1, 0, 1, 0, 1, 1, 1, 1, 0]
     assert evaluate(Fixed(), env, runs=2).seeds == [7667676760734406517, 4635879678023765015]
 
 

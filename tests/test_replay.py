@@ -70,7 +70,9 @@ def test_theorem_3(agent, seed, counts):
     rewards = np.array([result.reward_curves[0, 0] for result in replayed])
     true = evaluate(agent, make(means=means, delay=2, horizon=step), 20_000, checkpoints=range(1, step + 1))
     gaps = np.diff(true.regret_curves, prepend=0)
-    within = np.all([np.isclose(gaps, 0.7 - mean).sum(axis=1) <= most for mean, most in zip(means, counts, strict=True)], axis=0)
+    within = np.all(
+        [np.isclose(gaps, 0.7 - mean).sum(axis=1) <= most for mean, most in zip(means, counts, strict=True)], axis=0
+    )
     assert_near(~np.isnan(rewards), within.mean(), 0.004)
     assert_near(rewards[~np.isnan(rewards)], true.reward[within].mean(), true.reward.std() / within.sum() ** 0.5)
 

@@ -37,7 +37,9 @@ def test_the_report_works_offline_in_a_browser(tmp_path):
         page.select_option("#first", "delayed-ucb1")
         page.select_option("#second", "delayed-thompson")
         _, gap, ahead = page.locator("#duel tbody tr").first.locator("td").all_text_contents()
-        assert float(gap.split()[0]) == pytest.approx(board.difference("delayed-ucb1", "delayed-thompson").mean, abs=1e-4)
+        assert float(gap.split()[0]) == pytest.approx(
+            board.difference("delayed-ucb1", "delayed-thompson").mean, abs=1e-4
+        )
         assert ahead == "delayed-thompson"
         assert (page.title(), page.locator("img").count(), errors, len(requests)) == (board.title, 0, [], 1)
         browser.close()

@@ -25,7 +25,13 @@ ALGORITHMS = {
     "a2c": lambda env: A2C("MultiInputPolicy", env, seed=0),
     "dqn": lambda env: DQN("MultiInputPolicy", env, buffer_size=200, learning_starts=20, seed=0),
     "recurrent-ppo": lambda env: RecurrentPPO(
-        "MultiInputLstmPolicy", env, n_steps=32, batch_size=32, n_epochs=1, seed=0, policy_kwargs={"lstm_hidden_size": 8}
+        "MultiInputLstmPolicy",
+        env,
+        n_steps=32,
+        batch_size=32,
+        n_epochs=1,
+        seed=0,
+        policy_kwargs={"lstm_hidden_size": 8},
     ),
 }
 
@@ -58,7 +64,10 @@ def test_worker_processes():
 
 
 def test_the_vec_env_face_equals_dummy_vec_env():
-    ours, theirs = BanditVecEnv(gym.make_vec("DelayedBernoulli-v0", 3, **SHORT)), DummyVecEnv([lambda: make(**SHORT)] * 3)
+    ours, theirs = (
+        BanditVecEnv(gym.make_vec("DelayedBernoulli-v0", 3, **SHORT)),
+        DummyVecEnv([lambda: make(**SHORT)] * 3),
+    )
     for envs in (ours, theirs):
         envs.seed(4)
         envs.reset()

@@ -13,12 +13,14 @@ from delayed_bandit_env.envs.episode import Episode, summary_size
 from delayed_bandit_env.envs.presets import PRESETS
 from delayed_bandit_env.game.bandit import Bandit
 from delayed_bandit_env.game.game import Game
+from delayed_bandit_env.game.ledger import Ledger
 from delayed_bandit_env.game.tape import for_python
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.protocols import Feedback
 from delayed_bandit_env.text import build
 
-BLOCK_CELLS = 2**16
+BLOCK_STEPS = 2**11
+BLOCK_CELLS = 2**19
 
 
 class DelayedBanditEnv(gym.Env[Any, Any]):
@@ -80,40 +82,39 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
         self._summary = np.zeros(summary_size(self.n_arms), np.float32)
         self._cells: Any = memoryview(self._summary)  # type: ignore[arg-type]
         self._history = rendering.History(self.n_arms, self.horizon) if self.render_mode else None
-        return self._observe(()), {"feedback": ()}
+        return () if self.observation == "sets" else self._shape(self._summary), {"feedback": ()}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         episode = self._episode
         if episode.over:
             raise ResetNeeded("step needs a reset first: the episode has ended, or has not begun")
-        arm = checked_arm(action, self.n_arms)
+        arm = action if type(action) is int and 0 <= action < self.n_arms else checked_arm(action, self.n_arms)
         game = episode.game
         if game.steps == self._tape.stop:
             self._load_block()
         paid = episode.step(self._quick_tape, 0, arm, self._cells)
 
-        flight = game.in_flight
-        arrived = []
-        for slot in episode.arrivals[: episode.n_arrivals]:
-            arrived.append(_new_tuple(Feedback, (flight.step[slot], flight.item[slot], flight.value[slot])))
-        feedback = tuple(arrived)
+        flight, count = game.in_flight, episode.n_arrivals
+        if count == 1:  # the usual case, spared a loop
+            slot = episode.arrivals[0]
+            feedback: Any = (_new_tuple(Feedback, (flight.step[slot], flight.item[slot], flight.value[slot])),)
+        else:
+            feedback = _read_slots(flight, episode.arrivals[:count]) if count else ()
         info: dict[str, Any] = {"feedback": feedback}
         if episode.over:
             info.update(regret=game.regret, pseudo_regret=game.pseudo_regret)
         if self._history:
             self._history.record(arm, feedback)
-        return self._observe(feedback), paid, episode.over, False, info
+        observation = observations.as_set(feedback) if self.observation == "sets" else self._shape(self._summary)
+        return observation, paid, episode.over, False, info
 
     def render(self) -> Any:
         if self._seed is None:
             raise ResetNeeded("render needs a reset first")
         return self._history and self._history.render(self.render_mode)
 
-    def _observe(self, feedback: tuple[Feedback, ...]) -> Any:
-        return observations.as_set(feedback) if self.observation == "sets" else self._shape(self._summary)
-
     def _load_block(self) -> None:
-        self._tape = self._reel.advance(max(1, BLOCK_CELLS // self.n_arms))
+        self._tape = self._reel.advance(max(1, min(BLOCK_STEPS, BLOCK_CELLS // self.n_arms)))
         self._quick_tape = for_python(self._tape)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -131,3 +132,8 @@ class ResetNeeded(gym.error.ResetNeeded, InputError):
 
 
 _new_tuple = tuple.__new__  # twice as fast as calling a NamedTuple
+
+
+def _read_slots(flight: Ledger, slots: list[int]) -> tuple[Feedback, ...]:
+    steps, arms, rewards = flight.step, flight.item, flight.value
+    return tuple([_new_tuple(Feedback, (steps[slot], arms[slot], rewards[slot])) for slot in slots])

@@ -1,5 +1,7 @@
 """A game as a reinforcement learner sees it: the summary observation and the reward paid at each step."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -31,8 +33,9 @@ class Episode:
     pays_at_once: bool
     over: bool
     paid: float
-    history: FloatBuffer
-    """Three numbers for each arm: pulls, rewards seen, and their sum."""
+    pulls: FloatBuffer
+    seen: FloatBuffer
+    sums: FloatBuffer
     arrivals: IntBuffer
     """The first `n_arrivals` are this step's slots in `game.in_flight`."""
     n_arrivals: int
@@ -44,59 +47,58 @@ class Episode:
     def reset(self) -> None:
         self.game.reset()
         self.over, self.paid = False, 0.0
-        self.history = float_buffer(3 * self.game.n_arms)
+        n_arms = self.game.n_arms
+        self.pulls, self.seen, self.sums = float_buffer(n_arms), float_buffer(n_arms), float_buffer(n_arms)
         self.arrivals, self.n_arrivals = int_buffer(16), 0
 
     @hot
-    def step(self, tape: Tape, run: int, arm: int, summary: Summary) -> float:
+    def step(self, tape: Tape, run: int, arm: int, summary: Any) -> float:
         """Play a checked arm, bring `summary` up to date from the last step's, and return what is paid."""
-        game, history = self.game, self.history
-        flight, n_arms = game.in_flight, game.n_arms
-        while self.n_arrivals:
-            self.n_arrivals -= 1
-            source = flight.item[self.arrivals[self.n_arrivals]]
+        game, pulls = self.game, self.pulls
+        flight, n_arms, horizon = game.in_flight, game.n_arms, game.horizon
+        count = self.n_arrivals
+        while count:
+            count -= 1
+            source = flight.item[self.arrivals[count]]
             summary[source] = summary[n_arms + source] = 0.0
         if not game.pull(tape, run, arm):
-            self.over = True
+            self.over, self.n_arrivals = True, 0
             return 0.0 if self.pays_at_once else game.total_reward - self.paid
 
-        history[3 * arm] += 1
-        arrived, stale = 0.0, True
+        seen, sums, arrived = self.seen, self.sums, 0.0
+        pulls[arm] += 1.0
         slot = game.first_arrival()
         while slot != NONE:
             source, reward = flight.item[slot], flight.value[slot]
-            if self.n_arrivals == len(self.arrivals):
+            if count == len(self.arrivals):
                 self._make_room()
-            self.arrivals[self.n_arrivals] = slot
-            self.n_arrivals += 1
+            self.arrivals[count] = slot
+            count += 1
             arrived += reward
-            seen = history[3 * source + 1] = history[3 * source + 1] + 1
-            total = history[3 * source + 2] = history[3 * source + 2] + reward
-            summary[source] += 1
+            answers = seen[source] = seen[source] + 1.0
+            total = sums[source] = sums[source] + reward
+            summary[source] += 1.0
             summary[n_arms + source] += reward
-            summary[2 * n_arms + source] = total / seen
-            summary[4 * n_arms + source] = seen / game.horizon
-            self._show_pulls(source, summary)
-            stale = stale and source != arm
+            summary[2 * n_arms + source] = total / answers
+            summary[4 * n_arms + source] = answers / horizon
+            if source != arm:
+                self._show_pulls(source, summary)
             slot = game.next_arrival()
-        if stale:
-            self._show_pulls(arm, summary)
-        summary[6 * n_arms] = game.steps / game.horizon
+        self._show_pulls(arm, summary)
+        summary[6 * n_arms] = game.steps / horizon
 
-        self.over = game.steps == game.horizon
-        if self.pays_at_once:
-            return game.last_reward
-        if self.over:
-            return game.total_reward - self.paid
+        self.n_arrivals = count
+        if game.steps == horizon:
+            self.over = True
+            arrived = game.total_reward - self.paid
         self.paid += arrived
-        return arrived
+        return game.last_reward if self.pays_at_once else arrived
 
     @hot
     def _show_pulls(self, arm: int, summary: Summary) -> None:
-        history, n_arms = self.history, self.game.n_arms
-        pulls = history[3 * arm]
-        summary[3 * n_arms + arm] = history[3 * arm + 2] / pulls
-        summary[5 * n_arms + arm] = (pulls - history[3 * arm + 1]) / self.game.horizon
+        game, pulls = self.game, self.pulls[arm]
+        summary[3 * game.n_arms + arm] = self.sums[arm] / pulls
+        summary[5 * game.n_arms + arm] = (pulls - self.seen[arm]) / game.horizon
 
     @cold
     def _make_room(self) -> None:
@@ -115,7 +117,7 @@ class UndelayedSummary:
 
     def record(self, arm: int, reward: float) -> None:
         self.reward = reward
-        self.episode.step(self, 0, arm, self.summary)
+        self.episode.step(self, 0, arm, self.summary.data)
 
     def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float]:
         """It is its own tape, which pays the reward just recorded."""

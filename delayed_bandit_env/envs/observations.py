@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -23,28 +24,19 @@ def shaper(form: str, n_arms: int, batched: bool = False) -> Callable[[Summary],
         return np.ndarray.copy
     edges = [index * n_arms for index in range(len(FEATURES) + 1)]
     parts: list[Any] = [slice(start, stop) for start, stop in pairwise([*edges, None])]
-    return partial(_as_dict, *[(slice(None), part) if batched else part for part in parts])
+    return partial(_as_dict, itemgetter(*[(slice(None), part) if batched else part for part in parts]))
 
 
-def _as_dict(
-    arrived: Any,
-    sums: Any,
-    mean: Any,
-    per_pull: Any,
-    observed: Any,
-    pending: Any,
-    time: Any,
-    summary: Summary,
-) -> dict[str, Summary]:
-    flat = summary.copy()
-    return {  # spelled out, because a comprehension would take a tenth of a step's time
-        "arrived": flat[arrived],
-        "arrived_sum": flat[sums],
-        "mean": flat[mean],
-        "mean_per_pull": flat[per_pull],
-        "observed": flat[observed],
-        "pending": flat[pending],
-        "time": flat[time],
+def _as_dict(split: Callable[[Summary], tuple[Summary, ...]], summary: Summary) -> dict[str, Summary]:
+    arrived, arrived_sum, mean, mean_per_pull, observed, pending, time = split(summary.copy())
+    return {  # spelled out, because building it from FEATURES would add a tenth to a step's time
+        "arrived": arrived,
+        "arrived_sum": arrived_sum,
+        "mean": mean,
+        "mean_per_pull": mean_per_pull,
+        "observed": observed,
+        "pending": pending,
+        "time": time,
     }
 
 

@@ -44,6 +44,7 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
         self._resets = np.zeros(self.num_envs, np.uint64)
         self._tape: Native | None = None
         self._play: Any = None
+        self._everyone = np.ones(self.num_envs, np.bool_)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         if options and not np.all(options.get("reset_mask", True)):
@@ -114,7 +115,7 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
 
     def _report(self, arrivals: Floats) -> tuple[Any, dict[str, Any]]:
         feedback = FeedbackBatch(arrivals, self.num_envs)
-        info = {"feedback": feedback, "_feedback": ~np.zeros(self.num_envs, np.bool_)}
+        info = {"feedback": feedback, "_feedback": self._everyone.copy()}
         if self.single.observation == "sets":
             return tuple(map(observations.as_set, feedback)), info
         return self._shape(self._fleet.summaries), info

@@ -9,7 +9,7 @@ from delayed_bandit_env.compilation.primitives import checked_arm
 from delayed_bandit_env.game.game import Game
 from delayed_bandit_env.game.ledger import NONE
 from delayed_bandit_env.game.tape import Tape
-from delayed_bandit_env.protocols import Floats, Ints, Problem
+from delayed_bandit_env.protocols import Floats, Ints
 
 Table = np.ndarray[tuple[int, int], np.dtype[np.float64]]
 Traces = np.ndarray[tuple[int, int, int], np.dtype[np.float64]]

@@ -91,7 +91,9 @@ def run(lab: Lab) -> Iterator[Finding]:
         settings = {"means": means, "horizon": 20_000, "delay": f"batch({size})"}
         results = panel(f"{title}, at {prior_mean}: arms {means}, batch({size})", primed, settings)
         holds = bool(lead(results[1], results[0]).low > 0)
-        yield Finding("queue-method", f"{title} hurts Thompson sampling more than SDB", holds, _regrets(primed, results))
+        yield Finding(
+            "queue-method", f"{title} hurts Thompson sampling more than SDB", holds, _regrets(primed, results)
+        )
     lab.save(figure, "queue-method")
 
 

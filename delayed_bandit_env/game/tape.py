@@ -10,7 +10,7 @@ from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.processes.noise import Keys
 from delayed_bandit_env.protocols import Floats, Ints
 from delayed_bandit_env.rewards.base import Payouts
-from delayed_bandit_env.rewards.draws import TABLE, draw_reward
+from delayed_bandit_env.rewards.draws import BERNOULLI, TABLE, draw_reward, succeeds
 
 RAN_OUT = -1.0
 """In place of a delay: this arm has nothing left, and the run ends."""
@@ -70,7 +70,7 @@ class SimulatedTape:
     def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float]:
         mean, reward = self._payout(run, step, arm)
         best, expected_loss, loss = self.best[run], 0.0, 0.0
-        if arm != best:
+        if self.law == BERNOULLI or arm != best:  # a coin costs less than a branch that is hard to predict
             best_mean, best_reward = self._payout(run, step, best)
             expected_loss, loss = best_mean - mean, best_reward - reward
         return reward, expected_loss, loss
@@ -90,8 +90,32 @@ class SimulatedTape:
         return mean, draw_reward(self.law, mean, self.spread, self.keys[run], step * self.n_arms + arm)
 
 
+class SpelledOutTape:
+    """One run's Bernoulli block with every pull worked out by NumPy. With few arms, Python reads it faster."""
+
+    def __init__(self, tape: SimulatedTape) -> None:
+        self.start, self.stop, best = tape.start, tape.stop, tape.best[:1]
+        means = tape.means[0].take(tape.order[0], axis=1)
+        cells = np.arange(tape.start * tape.n_arms, tape.stop * tape.n_arms, dtype=np.uint64).reshape(means.shape)
+        rewards = succeeds(means, tape.keys[:1], cells).astype(np.float64)
+        self.n_arms = tape.n_arms
+        self.rewards, self.expected_losses, self.losses = (
+            table.ravel().data for table in (rewards, means[:, best] - means, rewards[:, best] - rewards)
+        )
+        self.delay = _with_memoryviews(tape).delay
+
+    def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float]:
+        cell = (step - self.start) * self.n_arms + arm
+        return self.rewards[cell], self.expected_losses[cell], self.losses[cell]
+
+
 def for_python(tape: Any) -> Any:
-    """A tape on the same memory that yields plain Python numbers, which interpreted code needs to read it."""
+    """The same tape, yielding plain Python numbers, which interpreted code needs to read its first run."""
+    few_coins = isinstance(tape, SimulatedTape) and tape.law == BERNOULLI and tape.n_arms <= 32
+    return SpelledOutTape(tape) if few_coins else _with_memoryviews(tape)
+
+
+def _with_memoryviews(tape: Any) -> Any:
     quick = object.__new__(type(tape))
     for name, value in vars(tape).items():
         setattr(quick, name, value.data if isinstance(value, np.ndarray) else value)

@@ -38,7 +38,8 @@ def fingerprint(bandit: SimulatedBandit, seed: int) -> str:
     reel = bandit.reel(noise.episode_keys(noise.run_seeds(seed, np.arange(_RUNS))))
     tape = reel.advance(max(1, _CELLS // bandit.n_arms))
     steps = np.linspace(0, tape.stop - 1, _PULLS).astype(int).tolist()
-    pulls = [for_python(tape).pull(turn % _RUNS, step, turn % bandit.n_arms) for turn, step in enumerate(steps)]
+    readable = for_python(tape)
+    pulls = [readable.pull(0, step, turn % bandit.n_arms) for turn, step in enumerate(steps)]
     hasher = hashlib.sha256()
     for part in (
         reel.uniform_regret,

@@ -35,6 +35,8 @@ def uniform(key: Any, index: Any) -> Any:
 
 def branch(key: Any, name: Any) -> Any:
     """The key of an independent stream."""
+    if isinstance(key, np.ndarray) and key.shape == (1,) and isinstance(name, int):
+        return np.array([branch(key.item(), name)], np.uint64)  # one environment's reset, four times as fast
     return bits(key ^ bits(0, name + 1), 1)
 
 

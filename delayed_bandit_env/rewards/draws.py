@@ -2,6 +2,7 @@
 number of arms. It is still fixed in advance: it is a function of the tape's key, the step and the arm."""
 
 import math
+from typing import Any
 
 from delayed_bandit_env.compilation import cold, hot
 from delayed_bandit_env.compilation.primitives import unsigned
@@ -11,9 +12,14 @@ BERNOULLI, GAUSSIAN, BETA, TABLE = range(4)
 
 
 @hot
+def succeeds(chance: Any, key: Any, index: Any) -> Any:
+    return uniform(key, unsigned(index)) < chance
+
+
+@hot
 def draw_reward(law: int, mean: float, spread: float, key: int, index: int) -> float:
     if law == BERNOULLI:
-        return 1.0 if uniform(key, unsigned(index)) < mean else 0.0
+        return 1.0 if succeeds(mean, key, index) else 0.0
     own_key = bits(key, unsigned(index))
     return mean + spread * _standard_normal(own_key) if law == GAUSSIAN else _beta(mean, spread, own_key)
 
