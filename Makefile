@@ -27,7 +27,7 @@ reference: .venv/run.stamp  ## score the reference agents again
 	touch $@
 
 .venv/test.stamp: .venv/run.stamp
-	.venv/bin/python $(PIP) --editable ".[test]"
+	.venv/bin/python $(PIP) --editable ".[rl,dask,test]"
 	touch $@
 
 .venv-peers/stamp: benchmarks/peers.txt

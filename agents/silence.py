@@ -15,7 +15,9 @@ from delayed_bandit_env.protocols import Floats, Ints
 Table = np.ndarray[tuple[int, int], np.dtype[np.float64]]
 Cube = np.ndarray[tuple[int, int, int], np.dtype[np.float64]]
 
-FAILURE, SUCCESS = 0, 1
+FAILURE, SUCCESS = range(2)
+EARLY, LATE = range(2)
+COUNT, SUCCESSES, AGES, SQUARED_AGES, SUCCESS_AGES = range(5)
 _BINS = np.array([round(4 * math.log2(1 + age / 4)) for age in range(1024)])
 _EM_STEPS = 3
 
@@ -44,7 +46,7 @@ class Silence:
     arrivals: Cube
     """By arm, outcome and the age at arrival."""
     moments: Table
-    """For each arm, over its arrivals: 1, outcome, bin, bin², and outcome times bin, summed."""
+    """For each arm, sums over its arrivals. An age is measured in bins."""
     silent: Table
     """By arm and age."""
     early: Ints
@@ -53,7 +55,9 @@ class Silence:
     survival: Table
     """For the early outcome and by age: the chance to be still silent, over that of the late outcome."""
     at_risk: Table
+    """By EARLY or LATE and by age: the silent pulls expected to have that outcome."""
     events: Table
+    """The same for the arrivals."""
 
     def __init__(self) -> None:
         self.pending = Ledger()
@@ -65,7 +69,7 @@ class Silence:
         bins = age_bin(horizon) + 2
         self.pending.reset(0)
         self.arrivals = np.zeros((n_arms, 2, bins))
-        self.moments = np.zeros((n_arms, 5))
+        self.moments = np.zeros((n_arms, SUCCESS_AGES + 1))
         self.silent = np.zeros((n_arms, bins))
         self.early = np.zeros(n_arms, np.int64)
         self.weights = np.zeros(n_arms)
@@ -86,11 +90,11 @@ class Silence:
         self.typical[outcome, 0] += 1
         self.typical[outcome, 1] += reward
         moments = self.moments
-        moments[arm, 0] += 1
-        moments[arm, 1] += outcome
-        moments[arm, 2] += age
-        moments[arm, 3] += age * age
-        moments[arm, 4] += outcome * age
+        moments[arm, COUNT] += 1
+        moments[arm, SUCCESSES] += outcome
+        moments[arm, AGES] += age
+        moments[arm, SQUARED_AGES] += age * age
+        moments[arm, SUCCESS_AGES] += outcome * age
 
     @hot
     def late_reward(self, arm: int) -> float:
@@ -114,9 +118,9 @@ class Silence:
     def _trend(self, arm: int) -> tuple[float, float]:
         """The covariance of the arm's outcomes with their delays, and its variance were they unrelated."""
         moments = self.moments
-        count, successes, ages = max(moments[arm, 0], 1.0), moments[arm, 1], moments[arm, 2]
-        spread = (successes - successes * successes / count) * (moments[arm, 3] - ages * ages / count)
-        return moments[arm, 4] - successes * ages / count, spread / max(count - 1, 1.0)
+        count, successes, ages = max(moments[arm, COUNT], 1.0), moments[arm, SUCCESSES], moments[arm, AGES]
+        spread = (successes - successes * successes / count) * (moments[arm, SQUARED_AGES] - ages * ages / count)
+        return moments[arm, SUCCESS_AGES] - successes * ages / count, spread / max(count - 1, 1.0)
 
     @hot
     def _find_early_outcomes(self, now: int) -> bool:
@@ -127,10 +131,10 @@ class Silence:
             own, own_variance = self._trend(arm)
             trend, variance = trend + own, variance + own_variance
             strongest = max(strongest, own * own / (own_variance + 1e-6))
-            count = moments[arm, 0]
-            mixed = mixed or 0 < moments[arm, 1] < count
+            count = moments[arm, COUNT]
+            mixed = mixed or 0 < moments[arm, SUCCESSES] < count
             successes, reports, repeats = (
-                successes + moments[arm, 1],
+                successes + moments[arm, SUCCESSES],
                 reports + count,
                 repeats + max(count - 1, 0),
             )
@@ -146,8 +150,8 @@ class Silence:
             self.early[arm] = usual
             if own * own > bar * (own_variance + 1e-6):
                 self.early[arm] = SUCCESS if own < 0 else FAILURE
-            elif not mixed and moments[arm, 0] > 0:
-                self.early[arm] = SUCCESS if moments[arm, 1] > 0 else FAILURE
+            elif not mixed and moments[arm, COUNT] > 0:
+                self.early[arm] = SUCCESS if moments[arm, SUCCESSES] > 0 else FAILURE
         return related
 
     @hot
@@ -157,10 +161,10 @@ class Silence:
             for age in range(silent.shape[1]):
                 silent[arm, age] = 0.0
         for bucket in range(pending.size):
-            slot = pending.link[pending.size + bucket]
+            slot = pending.first_in(bucket)
             while slot != NONE:
                 silent[pending.item[slot], min(age_bin(now - pending.step[slot]), silent.shape[1] - 1)] += 1
-                slot = pending.link[slot]
+                slot = pending.after(slot)
 
     @hot
     def _weigh_silent(self, early: int) -> bool:
@@ -168,23 +172,23 @@ class Silence:
         bins, found = self.silent.shape[1], False
         at_risk, events = self.at_risk, self.events
         for age in range(bins):
-            at_risk[0, age] = at_risk[1, age] = events[0, age] = events[1, age] = 0.0
+            at_risk[EARLY, age] = at_risk[LATE, age] = events[EARLY, age] = events[LATE, age] = 0.0
         for arm in range(len(self.early)):
             if self.early[arm] != early:
                 continue
             found = True
-            count, successes = self.moments[arm, 0], self.moments[arm, 1]
+            count, successes = self.moments[arm, COUNT], self.moments[arm, SUCCESSES]
             rate = ((successes if early == SUCCESS else count - successes) + 0.5) / (count + self.weights[arm] + 1)
             weight = 0.0
             for age in range(bins):
-                events[0, age] += self.arrivals[arm, early, age]
-                events[1, age] += self.arrivals[arm, 1 - early, age]
+                events[EARLY, age] += self.arrivals[arm, early, age]
+                events[LATE, age] += self.arrivals[arm, 1 - early, age]
                 silent = self.silent[arm, age]
                 if silent > 0:
                     odds = rate * self.survival[early, age]
                     chance = odds / (odds + 1 - rate)
-                    at_risk[0, age] += silent * chance
-                    at_risk[1, age] += silent * (1 - chance)
+                    at_risk[EARLY, age] += silent * chance
+                    at_risk[LATE, age] += silent * (1 - chance)
                     weight += silent * (1 - chance / rate)
             self.weights[arm] = weight
         return found
@@ -196,22 +200,22 @@ class Silence:
         left_early = left_late = seen_late = 0.0
         last_arrival = last_early = oldest = 0
         for age in range(events.shape[1]):
-            left_early += events[0, age] + at_risk[0, age]
-            left_late += events[1, age] + at_risk[1, age]
-            seen_late += events[1, age]
-            last_early = age if events[0, age] > 0 else last_early
-            last_arrival = age if events[0, age] + events[1, age] > 0 else last_arrival
-            oldest = age if at_risk[1, age] > 0 else oldest
+            left_early += events[EARLY, age] + at_risk[EARLY, age]
+            left_late += events[LATE, age] + at_risk[LATE, age]
+            seen_late += events[LATE, age]
+            last_early = age if events[EARLY, age] > 0 else last_early
+            last_arrival = age if events[EARLY, age] + events[LATE, age] > 0 else last_arrival
+            oldest = age if at_risk[LATE, age] > 0 else oldest
         # A pull that is far older than any arrival, though both outcomes get reported, was simply lost.
         lost = seen_late > 0 and oldest > last_arrival + 4
         ratio = 1.0
         for age in range(events.shape[1]):
-            stays_early = 1 - events[0, age] / max(left_early - at_risk[0, age] / 2, 1e-9)
-            stays_late = 1 - events[1, age] / max(left_late - at_risk[1, age] / 2, 1e-9)
+            stays_early = 1 - events[EARLY, age] / max(left_early - at_risk[EARLY, age] / 2, 1e-9)
+            stays_late = 1 - events[LATE, age] / max(left_late - at_risk[LATE, age] / 2, 1e-9)
             following = ratio * max(stays_early, 0.0) / stays_late if stays_late > 1e-6 else ratio
             self.survival[early, age] = min((ratio + following) / 2 if age else following, 1.0)
             if age > last_arrival if lost else age > last_early:
                 self.survival[early, age] = 1.0 if lost else 0.0
             ratio = following
-            left_early -= events[0, age] + at_risk[0, age]
-            left_late -= events[1, age] + at_risk[1, age]
+            left_early -= events[EARLY, age] + at_risk[EARLY, age]
+            left_late -= events[LATE, age] + at_risk[LATE, age]

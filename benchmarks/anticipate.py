@@ -49,9 +49,7 @@ def core():
         rows,
     )
     ratios = [row[4] for row in rows[:12]]
-    print(
-        f"\nGeometric mean of the first twelve: {geometric_mean(ratios):.3f}; of eleven: {geometric_mean(ratios[:11]):.3f}"
-    )
+    print(f"\nGeometric mean of 12: {geometric_mean(ratios):.3f}; of the first 11: {geometric_mean(ratios[:11]):.3f}")
 
 
 def fresh():
@@ -72,9 +70,7 @@ def fresh():
         ["ratio", "arms", "steps", "rewards", "delay", "runs", "best other"],
         rows[:5],
     )
-    print(
-        f"\nGeometric mean: {geometric_mean([row[0] for row in rows]):.3f}; below 1 on {sum(row[0] < 1 for row in rows)}"
-    )
+    print(f"\nGeometric mean: {geometric_mean([row[0] for row in rows]):.3f}; wins: {sum(row[0] < 1 for row in rows)}")
 
 
 def parts():

@@ -47,7 +47,8 @@ def scale():
     agents = [*AGENTS, "sbbd(ucb1)", "abbd(exp3)", "abbd(inf)", "sdb(thompson)"]
     evaluate_many(agents, "DelayedBernoulli-v0", 1)  # so that the compiler's memory is not counted
     code = (
-        "import sys, numpy as np; from delayed_bandit_env import evaluate; from delayed_bandit_env.envs.presets import *\n"
+        "import sys, numpy as np; from delayed_bandit_env import evaluate\n"
+        "from delayed_bandit_env.envs.presets import bernoulli\n"
         "agent, delay, horizon, runs = sys.argv[1:]\n"
         "result = evaluate(agent, bernoulli(np.linspace(.1, .9, 10), delay=delay, horizon=int(horizon)), int(runs))\n"
         "assert np.isfinite(result.quantiles()).all() and result.summary()\n"

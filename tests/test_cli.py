@@ -69,3 +69,9 @@ def test_bad_input_gets_one_line_and_no_traceback(cli, command, cause):
     status, printed, errors = cli(*command.split())
     assert (status, printed, errors.count("\n")) == (2, "", 1)
     assert cause in errors
+
+
+def test_a_terminal_that_knows_only_ascii(python):
+    assert "pseudo-regret" in python(
+        "-m", "delayed_bandit_env", "evaluate", "--agent", "uniform", PYTHONIOENCODING="ascii"
+    )

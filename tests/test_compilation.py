@@ -162,7 +162,8 @@ def test_compiled_code_frees_all_that_it_allocates(python):
     code = (
         "from delayed_bandit_env import evaluate_many; from numba.core.runtime import rtsys; import gc\n"
         "def held(runs):\n"
-        "    evaluate_many(['abbd(exp3)', 'sdb(thompson)', 'anticipate'], 'DelayedCore/ten-arms-v1', runs); gc.collect()\n"
+        "    evaluate_many(['abbd(exp3)', 'sdb(thompson)', 'anticipate'], 'DelayedCore/ten-arms-v1', runs)\n"
+        "    gc.collect()\n"
         "    stats = rtsys.get_allocation_stats(); return stats.alloc - stats.free\n"
         "print(held(2) - held(20))"
     )

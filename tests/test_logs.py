@@ -66,6 +66,16 @@ def test_labels_are_kept_in_natural_order_and_rewards_may_be_words(read):
     assert (log.labels, log.rewards.tolist()) == (["007", "9", "10", "None"], [1, 0, 1, 0])
 
 
+def test_labels_that_look_the_same_are_one_arm(read):
+    log = read(
+        "arm,won\ncaf\u00e9 a,1\ncafe\u0301\u00a0a,\uff10\n" + "b,yes\nb,\n" * 200,
+        arm="arm",
+        reward_column="won",
+        missing_reward=0,
+    )
+    assert (log.labels, log.counts.tolist(), log.means.tolist()) == (["b", "caf\u00e9 a"], [400, 2], [0.5, 0.5])
+
+
 def conversions(spell):
     rows = [[spell(START + timedelta(hours=hours)) if hours is not None else "" for hours in row] for row in TIMES]
     return "arm;shown;bought\n" + "".join(f"a;{shown};{bought}\n" for shown, bought in rows)

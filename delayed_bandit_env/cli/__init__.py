@@ -1,5 +1,6 @@
 """The `delayed-bandit` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -10,6 +11,8 @@ from delayed_bandit_env.files import picture_format
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label may not fit the terminal's encoding
     args = build_parser().parse_args(argv)
     sys.path.append(os.getcwd())  # for my_module:MyAgent; last, so that it shadows nothing
     try:

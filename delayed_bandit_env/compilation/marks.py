@@ -9,7 +9,7 @@ import numpy as np
 Class = TypeVar("Class", bound=type)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_DATA = Real | str | tuple | np.generic | np.ndarray | np.random.Generator | None
+_DATA = (Real, str, tuple, np.generic, np.ndarray, np.random.Generator, type(None))
 
 
 def compilable(cls: Class) -> Class:

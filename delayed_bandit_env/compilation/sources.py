@@ -79,6 +79,8 @@ def _describe(thing: Any, names: list[str], seen: set[object]) -> Iterator[str]:
             yield from _describe(item, names, seen)
     elif isinstance(thing, np.ndarray):
         yield f"{thing.dtype} {thing.shape} {hashlib.blake2b(thing.tobytes()).hexdigest()}"
+    elif type(thing).__module__.startswith("numba.") and hasattr(thing, "__wrapped__"):
+        yield from _describe(thing.__wrapped__, names, seen)
     elif isinstance(thing, EnumMeta):
         yield repr(thing.__members__)
     elif inspect.isclass(thing) or inspect.isroutine(thing) or inspect.ismodule(thing):

@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, TypeVar, get_args, get_origin
 import numba
 import numpy as np
 from numba.core import cgutils, types
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import NativeValue, box, overload_attribute, overload_method, unbox
 
 from delayed_bandit_env.checks import InputError
@@ -56,6 +57,11 @@ _engine_digest = functools.cache(_code_digest)
 
 
 def struct_of(instance: object) -> Struct:
+    with global_compiler_lock:
+        return _struct_of(instance)
+
+
+def _struct_of(instance: object) -> Struct:
     cls: Any = type(instance)
     fields = _field_types(instance)
     code = _engine_digest(cls) if cls.__module__.startswith(_ENGINE) else _code_digest(cls)

@@ -59,7 +59,7 @@ class History:
                 timeline[arm, column] = _ARRIVING
         bars = np.tile(_PAPER, (n_arms, _BARS, 1))
         scale = (_BARS - 20) / max(self.pulls.max(), 1)
-        for arm in np.flatnonzero(self.pulls):
+        for arm in np.flatnonzero(self.pulls).tolist():
             bars[arm, 12 : 12 + round(self.pulls[arm] * scale)] = _IN_FLIGHT
             if self.seen[arm]:
                 bars[arm, 12 : 12 + round(self.seen[arm] * scale)] = _shade(self.sums[arm] / self.seen[arm])

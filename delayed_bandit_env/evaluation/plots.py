@@ -52,7 +52,7 @@ def label(ax: Any, title: str, x: str, y: str) -> None:
 
 def draw_band(ax: Any, x: Any, curve: Estimate, name: str, **style: Any) -> Any:
     (line,) = ax.plot(x, curve.mean, label=literal(name), **style)
-    ax.fill_between(x, curve.low, curve.high, color=line.get_color(), alpha=0.25, linewidth=0)
+    ax.fill_between(x, curve.low, curve.high, color=line.get_color(), alpha=0.15, linewidth=0)
     return line
 
 

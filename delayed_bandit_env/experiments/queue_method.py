@@ -46,12 +46,14 @@ class Primed:
 
 
 def run(lab: Lab) -> Iterator[Finding]:
-    figure, axes = plots.grid(7, 2, size=(5.4, 3.7))
+    figure, axes = plots.grid(7, 2, size=(5.4, 4.4))
     panels = iter(axes)
 
     def panel(title: str, agents: dict[str, Any], settings: dict[str, Any]) -> list[Result]:
         results = lab.play(list(agents.values()), settings, RUNS)
-        draw_curves(next(panels), title, dict(zip(agents, results, strict=True)))
+        ax = next(panels)
+        draw_curves(ax, title, dict(zip(agents, results, strict=True)))
+        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), frameon=False, fontsize=8)
         return results
 
     for base, greedy in GREEDY.items():

@@ -82,6 +82,15 @@ class Ledger:
         return slot
 
     @hot
+    def first_in(self, bucket: int) -> int:
+        """With `after`, walks every entry: there are `size` buckets."""
+        return self.link[self.size + bucket]
+
+    @hot
+    def after(self, slot: int) -> int:
+        return self.link[slot]
+
+    @hot
     def _append(self, key: int, slot: int) -> None:
         bucket = key & self.size - 1
         self.link[slot] = NONE

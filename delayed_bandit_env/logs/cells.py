@@ -46,11 +46,19 @@ def _number(cells: pl.Series, decimal: str) -> pl.Series:
     plain = cells.cast(pl.Float64, strict=False)
     if decimal == "." and plain.null_count() == cells.null_count():
         return plain
+    if len(cells) > 100 and 2 * len(distinct := cells.drop_nulls().unique()) < len(cells):
+        return cells.replace_strict(distinct, _number(distinct, decimal), default=None)
     group = "[, '\u00a0\u202f]" if decimal == "." else "[. '\u00a0\u202f]"
     form = rf"^[-+]?([1-9]\d{{0,2}}({group}\d{{3}})+|\d*)(\{decimal}\d*)?(e[-+]?\d+)?$".replace(r"\,", ",")
-    text = pl.first().str.to_lowercase().str.replace("\u2212", "-").str.replace_all(r"\s*[$€£¥%]\s*", "")
+    text = (
+        pl.first()
+        .str.normalize("NFKC")
+        .str.to_lowercase()
+        .str.replace("\u2212", "-")
+        .str.replace_all(r"\s*[$€£¥%]\s*", "")
+    )
     digits = text.str.replace_all(group, "").str.replace(",", ".").cast(pl.Float64, strict=False)
-    value = pl.when(text.str.contains(form)).then(digits)
+    value: pl.Expr = pl.when(text.str.contains(form)).then(digits)
     value = pl.when(pl.first().str.ends_with("%")).then(value / 100).otherwise(value)
     truth = text.replace_strict(_TRUTHS, default=None, return_dtype=pl.Float64)
     return cells.to_frame().select(pl.coalesce(value, truth, plain if decimal == "." else None)).to_series()
@@ -95,7 +103,7 @@ def _clock_number(numbers: pl.Series, unit: float) -> pl.Series:
     size = numbers.abs().median()
     if not isinstance(size, float) or not 1e8 <= size < 1e20:
         return numbers
-    return numbers / 1000 ** int((math.log10(size) - 8) // 3) / unit
+    return numbers / (math.pow(1000, (math.log10(size) - 8) // 3) * unit)
 
 
 class Column:
@@ -118,7 +126,7 @@ class Column:
             self.parts.setdefault("typed", []).append(self._typed(cells).cast(pl.Float64).to_numpy())
             return
         if (cells.str.len_bytes() <= 4).any():
-            cells = cells.set(cells.str.to_lowercase().is_in(_MISSING).fill_null(False), None)  # type: ignore[arg-type]
+            cells = cells.set(cells.str.to_lowercase().is_in(_MISSING).fill_null(False), None)
         if self.prefers_point and "decimal '.'" in self.spellings and cells.str.contains(r"^[^,]*\.[^,]*$").any():
             self.spellings.pop("decimal ','", None)
             self.parts.pop("decimal ','", None)

@@ -1,6 +1,7 @@
 """Turns the columns of a log into arms, rewards and delays."""
 
 import re
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from delayed_bandit_env.logs.log import Log
 from delayed_bandit_env.logs.outcomes import Cells, settle_outcomes
 from delayed_bandit_env.logs.tables import ROW, Table
 from delayed_bandit_env.protocols import Ints
+from delayed_bandit_env.text import build
 
 EXAMPLE = Path(__file__).with_name("example.csv")
 """A made-up conversion log."""
@@ -29,9 +31,7 @@ def as_log(log: Any, **columns: Any) -> Log:
         return log
     if log is None:
         return read_log(EXAMPLE, **{**_EXAMPLE_COLUMNS, **columns})
-    if "arm" not in columns:
-        raise InputError("say which column of the log holds the arm, with arm=...")
-    return read_log(log, **columns)
+    return build("read_log", read_log, log, **columns)  # type: ignore[no-any-return]
 
 
 def read_log(
@@ -140,14 +140,18 @@ def _number_arms(cells: pl.Series, rows: Ints, exact: bool) -> tuple[list[str], 
     """Arms are numbered in their labels' natural order."""
     if cells.has_nulls():
         raise InputError(f"row {rows[cells.is_null().arg_true()[0]]}: the arm is empty")
-    found = cells.unique().to_list()
+    found = cells.unique()
     checks.whole("the number of different arms in the log", len(found), 1, MAX_ARMS)
+    # Labels that look the same, whatever their kind of space or accent, are the same.
+    tidy = {label: " ".join(unicodedata.normalize("NFC", label).split()) for label in found}
 
     def natural(label: str) -> tuple[str, str]:
         return re.sub(r"\d+", lambda digits: digits[0].zfill(30), label.casefold()), label
 
-    labels = sorted(found, key=natural)
-    arms = cells.cast(pl.Enum(labels)).to_physical().to_numpy()
+    labels = sorted(set(tidy.values()), key=natural)
+    number = {label: index for index, label in enumerate(labels)}
+    numbers = np.array([number[label] for label in tidy.values()], np.min_scalar_type(len(labels)))
+    arms = numbers[cells.cast(pl.Enum(list(tidy))).to_physical().to_numpy()]
     last = labels[arms[-1]]
     if last.casefold().rstrip(":") in ("total", "totals", "sum", "grand total") and (arms == arms[-1]).sum() == 1:
         raise InputError(f"row {rows[-1]}: {last!r} is a line of totals, not a pull. Remove it")

@@ -24,7 +24,10 @@ class Table:
     def __init__(self, source: Any, columns: dict[str, str]) -> None:
         self.separator, self.first_row, self.wanted = "", 1, columns
         if isinstance(source, str | Path):
-            self.frame = self._scan(Path(source))
+            try:
+                self.frame = self._scan(Path(source))
+            except UnicodeDecodeError as error:
+                raise InputError(f"the log is not {error.encoding} text throughout: save it as UTF-8") from None
         elif isinstance(source, pl.DataFrame | pl.LazyFrame):
             self.frame = source.lazy()
         elif hasattr(source, "iloc"):
@@ -74,7 +77,7 @@ class Table:
         self.first_row = skipped + 2
         plain = text.encoding in ("ascii", "utf_8") and b"\n" in start
         return pl.scan_csv(
-            path if plain else path.read_text(text.encoding, errors="replace").encode(),
+            path if plain else path.read_text(text.encoding).encode(),
             separator=self.separator,
             skip_lines=skipped,
             infer_schema=False,

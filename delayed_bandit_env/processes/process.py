@@ -28,6 +28,8 @@ class Process:
 
     named: ClassVar[dict[str, type["Process"]]] = {}
     text_name: ClassVar[str] = ""
+    implied: tuple[str, ...] = ()
+    """Arguments that the text can leave out."""
 
     def __init_subclass__(cls, named: bool = True) -> None:
         cls.text_name = ""
@@ -46,6 +48,6 @@ class Process:
                 args += value
             elif parameter.default is parameter.empty and parameter.kind is not parameter.KEYWORD_ONLY:
                 args.append(value)
-            elif value is not None:
+            elif value is not None and name not in self.implied:
                 kwargs[name] = value
         return spell_call(self.text_name, args, kwargs)

@@ -15,7 +15,7 @@ from delayed_bandit_env.replay import diagnostics
 from delayed_bandit_env.replay.report import Contender, ReplayReport
 from delayed_bandit_env.wrappers.names import as_player, name_of
 
-DEFAULT_AGENTS = ("delayed-thompson", "delayed-klucb")
+DEFAULT_AGENTS = ("anticipate", "delayed-thompson", "delayed-klucb")
 BOOTSTRAPS = 40
 STEP_BUDGET = 100_000_000
 """Runs by steps, for choosing the default number of runs."""

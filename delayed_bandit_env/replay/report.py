@@ -66,6 +66,11 @@ class ReplayReport:
         return min(self.contenders, key=lambda contender: contender.points)
 
     @property
+    def limited_by(self) -> str | None:
+        """Only in queue replay does a run's length depend on the agent."""
+        return self.limiting.name if self.method == "queue" and self.window < self.checkpoints[-1] else None
+
+    @property
     def window(self) -> int:
         """The steps over which agents are compared: nearly all runs of all of them got this far."""
         return int(self.checkpoints[self._point]) if self.limiting.points else 0
@@ -120,8 +125,8 @@ class ReplayReport:
             notes.append("Without a pull time, drift cannot be checked: the rates are assumed to be steady.")
         if self.method == "resample":
             notes.append("Resampling reuses rows, so it is optimistic: agents learn this log's luck.")
-        if self.window < self.checkpoints[-1]:
-            notes.append(f"{self.limiting.name} limits the comparison: it is the first to use up its rows.")
+        if self.limited_by:
+            notes.append(f"{self.limited_by} limits the comparison: it is the first to use up its rows.")
         return notes
 
     def summary(self) -> str:
@@ -166,7 +171,7 @@ class ReplayReport:
             "arms": [{"label": label, "rows": count, "mean": mean} for label, count, mean in arms],
             "best_arm": self.best_arm.to_dict(),
             "window": self.window,
-            "limited_by": self.limiting.name if self.window < self.checkpoints[-1] else None,
+            "limited_by": self.limited_by,
             "why_unranked": self.why_unranked,
             "notes": self.notes,
             "steps": self.checkpoints.tolist(),

@@ -24,7 +24,7 @@ class Stationary(Rewards, named=False):
         if not isinstance(self.means, ArmDraw):
             if n_arms not in (None, len(self.means)):
                 raise InputError(f"n_arms is {n_arms}, but there are {len(self.means)} means")
-            n_arms = len(self.means)
+            n_arms, self.implied = len(self.means), ("n_arms",)
         self.n_arms = checks.whole("n_arms", n_arms, 1, MAX_ARMS)
 
     def draw(self, block: Block) -> Payouts:
