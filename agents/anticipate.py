@@ -27,6 +27,10 @@ class Tuning(NamedTuple):
     """and divided by this power of the number of arms."""
     in_flight: float = 1.5
     """How much a pull without an answer narrows the bonus, where 1 is as much as an answered one."""
+    overdue: float = 0.03
+    """The share of that which is left once the pull is overdue, and so probably lost."""
+    wait: float = 2.0
+    """A pull becomes overdue after between one and two times this many mean delays."""
     skew: float = 0.8
     """How far from the mean towards the index the variance is taken."""
     spread: float = 1.7
@@ -56,8 +60,15 @@ class Anticipate:
     """`counts`, and what the arm's silent pulls are worth."""
     payoff: Floats
     """`sums`, and what those pulls presumably paid."""
+    waited: float
+    """The sum of the delays seen."""
     # The rest is brought up to date by `_refit`, each time that the clock has grown by a small share.
     next_refit: int
+    marked_at: int
+    marked: Floats
+    """`pulls` at step `marked_at`."""
+    old_pulls: Floats
+    """`pulls` at the mark before that."""
     censored: bool
     steps_left: float
     prior_mean: float
@@ -76,8 +87,9 @@ class Anticipate:
         self.pulls, self.scores = np.zeros(problem.n_arms), np.zeros(problem.n_arms)
         self.counts, self.sums = np.zeros(problem.n_arms), np.zeros(problem.n_arms)
         self.evidence, self.payoff = np.zeros(problem.n_arms), np.zeros(problem.n_arms)
-        self.now = self.next_refit = 0
-        self.censored, self.prior_weight = True, 2.0
+        self.marked, self.old_pulls = np.zeros(problem.n_arms), np.zeros(problem.n_arms)
+        self.now = self.next_refit = self.marked_at = 0
+        self.censored, self.prior_weight, self.waited = True, 2.0, 0.0
 
     @hot
     def act(self, step: int) -> int:
@@ -102,6 +114,7 @@ class Anticipate:
     @hot
     def observe(self, step: int, arm: int, reward: float) -> None:
         self.silence.arrived(step, self.now, arm, reward)
+        self.waited += self.now - step
         self.counts[arm] += 1
         self.sums[arm] += reward
         if not self.censored:  # otherwise an arrival must wait for the silences that go with it
@@ -115,7 +128,9 @@ class Anticipate:
         prior = self.prior_weight * self.dispersion
         known = self.evidence[arm] + prior
         mean = (self.payoff[arm] + prior * self.prior_mean) / known
-        expected = known + tuning.in_flight * max(self.pulls[arm] - self.evidence[arm], 0.0)
+        unanswered = max(self.pulls[arm] - self.evidence[arm], 0.0)
+        recent = min(unanswered, self.pulls[arm] - self.old_pulls[arm])
+        expected = known + tuning.in_flight * (recent + tuning.overdue * (unanswered - recent))
         room = math.log(1 + self.steps_left / expected)
         level = room * (tuning.level + tuning.patience * room) / (1 + tuning.patience * room)
         width = 2 * level * self.dispersion / (expected + self.dispersion)
@@ -135,10 +150,21 @@ class Anticipate:
         self.dispersion = max(1 - silence.in_between / most_variance, 0.01)
         self._fit_prior()
         self._fit_prior()
+        self._age_pulls(step)
         self.steps_left = self.tuning.outlook * left / math.pow(n_arms, self.tuning.crowding)
         for arm in range(n_arms):
             self._score(arm)
         self.next_refit = step + 4 + step // 24
+
+    @hot
+    def _age_pulls(self, step: int) -> None:
+        seen = 0.0
+        for arm in range(len(self.counts)):
+            seen += self.counts[arm]
+        if (step - self.marked_at) * seen > self.tuning.wait * self.waited:
+            self.marked_at = step
+            for arm in range(len(self.counts)):
+                self.old_pulls[arm], self.marked[arm] = self.marked[arm], self.pulls[arm]
 
     @hot
     def _fit_prior(self) -> None:

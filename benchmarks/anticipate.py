@@ -15,7 +15,7 @@ from delayed_bandit_env.leaderboard import Board, reference_entries
 from delayed_bandit_env.suites import CORE_V1
 from delayed_bandit_env.wrappers.names import as_agent
 
-FRESH_TASKS = range(5000, 5050)
+FRESH_TASKS = range(6000, 6050)
 RIVALS = [name for name in CORE_V1.reference if name != "anticipate" and not getattr(as_agent(name), "informed", False)]
 
 
@@ -78,6 +78,7 @@ def parts():
         "nothing": tuned(),
         "silence": tuned(threshold=1e9),
         "pulls in flight": tuned(in_flight=0.0),
+        "writing off overdue pulls": tuned(overdue=1.0),
         "the learned prior's spread": tuned(spread_weight=1e9),
         "the allowance for many arms": tuned(crowding=0.0),
         "the horizon (a thousand times as many steps left)": tuned(outlook=1000.0),

@@ -48,7 +48,7 @@ def test_the_index_solves_its_equation():
     play(agent, make(n_arms=3, horizon=300, delay=40))
     tuning, prior = agent.tuning, agent.prior_weight
     mean = (agent.sums + prior * agent.prior_mean) / (agent.counts + prior)
-    expected = agent.counts + prior + tuning.in_flight * (agent.pulls - agent.counts)
+    expected = agent.counts + prior + tuning.in_flight * (agent.pulls - agent.counts)  # none is overdue
     room = np.log1p(agent.steps_left / expected)
     level = room * (tuning.level + tuning.patience * room) / (1 + tuning.patience * room)
     between = mean + tuning.skew * (agent.scores - mean)
@@ -67,6 +67,12 @@ def test_regret_grows_slowly(delay):
         evaluate("anticipate", make(means=[0.5, 0.4, 0.3], delay=delay, horizon=n), 60) for n in (10**4, 10**5)
     )
     assert long.pseudo_regret.mean() < math.sqrt(10) * short.pseudo_regret.mean()
+
+
+def test_lost_feedback_does_not_pass_for_knowledge():
+    env = make(means="between(0.1, 0.6)", n_arms=6, delay="lossy(20, 0.85)", horizon=100_000)
+    ours, thompson = evaluate_many(["anticipate", "delayed-thompson"], env, 200, seed=99)
+    assert ours.pseudo_regret.mean() < thompson.pseudo_regret.mean()
 
 
 def test_it_beats_thompson_off_the_suite():
