@@ -77,16 +77,23 @@ class KLUCBRule(Rule):
         top = self._score_against(leader, level, rival)
         if top <= rival:
             scores[leader] = top
-            for arm in range(len(scores)):
-                if arm != leader and scores[arm] >= top:
-                    scores[arm] = self._solve(arm, level)
-                    top = max(top, scores[arm])
+            self._solve_contenders(level)
             self.leader = best_arm(scores, self.rng)
         return self.leader
 
     @hot
     def refresh(self, arm: int, reward: float) -> None:
         self.intercepts[arm] = math.inf
+
+    @hot
+    def _solve_contenders(self, level: float) -> None:
+        """Replace each bound in `scores` that reaches the best index so far with the arm's index."""
+        scores, counts, sums, top = self.scores, self.counts, self.sums, self.leader
+        for arm in range(len(scores)):
+            if arm != self.leader and scores[arm] >= scores[top]:
+                twins = counts[arm] == counts[top] and sums[arm] == sums[top]
+                scores[arm] = scores[top] if twins else self._solve(arm, level)
+                top = arm if scores[arm] > scores[top] else top
 
     @hot
     def _runner_up(self) -> float:
@@ -111,8 +118,9 @@ class KLUCBRule(Rule):
         mean = self.sums[arm] / count
         index = kl_upper(mean, level / count)
         if index > mean or mean == 1:
+            slack = 1e-7 * (1 - index) + 1e-15  # for the solver's error
             self.slopes[arm] = index * (1 - index) / max((index - mean) * count, 1e-300)
-            self.intercepts[arm] = index - self.slopes[arm] * level + 1e-7  # slack for the solver's error
+            self.intercepts[arm] = index - self.slopes[arm] * level + slack
         return index
 
 

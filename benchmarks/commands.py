@@ -41,11 +41,10 @@ def start_up():
 
 
 def scale():
-    from delayed_bandit_env import evaluate_many
     from delayed_bandit_env.agents import AGENTS
 
     agents = [*AGENTS, "sbbd(ucb1)", "abbd(exp3)", "abbd(inf)", "sdb(thompson)"]
-    evaluate_many(agents, "DelayedBernoulli-v0", 1)  # so that the compiler's memory is not counted
+    child(*CLI, "evaluate", "--runs=1", *(f"--agent={agent}" for agent in agents))  # fills the cache
     code = (
         "import sys, numpy as np; from delayed_bandit_env import evaluate\n"
         "from delayed_bandit_env.envs.presets import bernoulli\n"

@@ -137,10 +137,15 @@ def _type_of(hint: Any, value: Any, variables: dict[Any, Struct]) -> Any:
 def _array_type(args: tuple[Any, ...], value: Any) -> Any:
     """What the annotation leaves open comes from the value, or else is one dimension of float64."""
     example = value if isinstance(value, np.ndarray) else np.empty(0)
+    return _array_type_like(args, example.ndim, example.dtype)
+
+
+@functools.cache
+def _array_type_like(args: tuple[Any, ...], usual_ndim: int, usual_dtype: Any) -> Any:
     shape = get_args(args[0]) if args else ()
-    ndim = len(shape) if shape and ... not in shape else example.ndim
+    ndim = len(shape) if shape and ... not in shape else usual_ndim
     scalar = (get_args(args[-1]) or args[-1:])[0] if args else Any
-    dtype = example.dtype if scalar is Any else np.dtype(scalar)
+    dtype = usual_dtype if scalar is Any else np.dtype(scalar)
     return types.Array(numba.from_dtype(dtype), ndim, "C")
 
 

@@ -72,7 +72,9 @@ def _outcomes(
     size = job.batch_runs
     if workers > 1 or executor:
         least = WORTH_A_BATCH // (job.bandit.horizon * job.bandit.n_arms) if compiled else 1
-        size = min(size, max(1, least, len(seeds) // (8 * workers)))
+        # Equal batches, and a few for each worker, so that all finish together.
+        rounds = max(2 if compiled and not executor else 8, -(-len(seeds) // (size * workers)))
+        size = min(size, max(1, least, -(-len(seeds) // (rounds * workers))))
     batches = {first: seeds[first : first + size] for first in range(0, len(seeds), size)}
 
     if executor is not None:
