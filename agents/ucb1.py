@@ -40,12 +40,15 @@ class UCB1Rule(Rule):
 
     @hot
     def choose(self, t: int) -> int:
-        if self.observed == 0:
-            return any_arm(len(self.scores), self.rng)
-        count = self.counts[self.leader]
-        shortfall = self.rival * count - self.sums[self.leader] if count else math.inf
-        if t > self.valid_until or not shortfall * abs(shortfall) < self.least_square * count:
-            self._rank(t)
+        if t > self.valid_until:
+            if self.observed == 0:
+                return any_arm(len(self.scores), self.rng)
+        else:
+            count = self.counts[self.leader]
+            shortfall = self.rival * count - self.sums[self.leader]
+            if shortfall * abs(shortfall) < self.least_square * count:
+                return self.leader
+        self._rank(t)
         return self.leader
 
     @hot
@@ -66,8 +69,7 @@ class UCB1Rule(Rule):
         log_t = math.log(t)
         self.least_square = self.bonus * self.bonus * 2 * log_t
         scale = math.sqrt(self.least_square)
-        most = self.most_scale = self.bonus * math.sqrt(2 * (log_t + 1 / 16))
-        self.valid_until = t + t // 16
+        most = self.most_scale = self.bonus * math.sqrt(2 * (log_t + 1 / 8))
         scores, means, widths = self.scores, self.means, self.widths
         for arm in range(len(scores)):
             scores[arm] = means[arm] + scale * widths[arm]
@@ -76,6 +78,7 @@ class UCB1Rule(Rule):
         for arm in range(len(scores)):
             rival = max(rival, -1.0 if arm == leader else means[arm] + most * widths[arm])
         self.rival = rival + _SLACK
+        self.valid_until = t + t // 8 if self.counts[leader] > 0 else 0
 
 
 @compilable

@@ -69,7 +69,7 @@ class Match:
     @hot
     def _play_block(self, tape: Tape, run: int) -> None:
         game, player, scores = self.game, self.player, self.scores
-        flight = game.in_flight
+        flight, checkpoint = game.in_flight, scores.checkpoints[self.point]
         for step in range(tape.start, tape.stop):
             if not game.pull(tape, run, checked_arm(player.act(step), game.n_arms)):
                 return
@@ -77,8 +77,9 @@ class Match:
             while slot != NONE:
                 player.observe(int(flight.step[slot]), int(flight.item[slot]), flight.value[slot])
                 slot = game.next_arrival()
-            if game.steps == scores.checkpoints[self.point]:
+            if step + 1 == checkpoint:
                 scores.regret_curves[run, self.point] = game.pseudo_regret
                 scores.reward_curves[run, self.point] = game.total_reward
                 player.trace(scores, run, self.point)
-                self.point += 1
+                self.point = min(self.point + 1, len(scores.checkpoints) - 1)
+                checkpoint = scores.checkpoints[self.point]

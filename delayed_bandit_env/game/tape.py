@@ -70,7 +70,7 @@ class SimulatedTape:
     def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float]:
         mean, reward = self._payout(run, step, arm)
         best, expected_loss, loss = self.best[run], 0.0, 0.0
-        if self.law == BERNOULLI or arm != best:  # a coin costs less than a branch that is hard to predict
+        if arm != best:
             best_mean, best_reward = self._payout(run, step, best)
             expected_loss, loss = best_mean - mean, best_reward - reward
         return reward, expected_loss, loss
