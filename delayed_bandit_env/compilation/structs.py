@@ -102,7 +102,9 @@ def _field_types(instance: object) -> list[tuple[str, Any]]:
     hints = annotations(cls)
     if unannotated := vars(instance).keys() - hints.keys():
         raise CompileError(f"{cls.__name__} is @compilable, so annotate its field {min(unannotated)!r}")
-    held = {name: struct_of(value) for name, value in vars(instance).items() if is_marked(type(value))}
+    objects = {id(value): value for value in vars(instance).values() if is_marked(type(value))}
+    kinds = {key: struct_of(value) for key, value in objects.items()}
+    held = {name: kinds[id(value)] for name, value in vars(instance).items() if id(value) in kinds}
     variables = {hints[name]: kind for name, kind in held.items() if isinstance(hints[name], TypeVar)}
     fields = []
     for name, hint in hints.items():

@@ -33,7 +33,8 @@ class Game:
         self.in_flight = Ledger()
 
     def reset(self) -> None:
-        self.in_flight.reset(self.lag + 1)
+        if self.lag == NONE or self.in_flight.size == 0:  # slots taken in turn need no emptying
+            self.in_flight.reset(self.lag + 1)
         self.steps = 0
         self.last_reward = self.total_reward = self.pseudo_regret = self.regret = 0.0
 

@@ -34,6 +34,9 @@ class Ledger:
     free: int
     skipped: int
 
+    def __init__(self) -> None:
+        self.size = 0
+
     @cold
     def reset(self, keys: int) -> None:
         """Empty the ledger. Keys below `keys` never share a bucket."""
