@@ -50,8 +50,7 @@ class Predictor:
 class TrainedModel(Predictor):
     """A Stable-Baselines3 model. Its actions are sampled, because a bandit policy explores by sampling.
 
-    `normalize` is its `VecNormalize`; by default that of the model's own environment. Pass False if the
-    model was trained under one that left observations alone.
+    `normalize` is its `VecNormalize`; by default that of the model's own environment.
     """
 
     informed = trained = True
@@ -61,7 +60,7 @@ class TrainedModel(Predictor):
         self.exploration = getattr(model, "exploration_rate", 0.0)
         self.name = f"sb3 {type(model).__name__}" + (" (most likely action)" if deterministic else "")
         self.normalize = model.get_vec_normalize_env() if normalize is None else normalize
-        if self.normalize is None and model._last_original_obs is not None:
+        if self.normalize is None and _saw_normalised(model):
             raise InputError(
                 "this model was trained under VecNormalize, and would see other numbers without its statistics."
                 " Save them beside model.zip as model.vecnormalize.pkl, or use TrainedModel(model, normalize=...)"
@@ -97,6 +96,15 @@ class TrainedModel(Predictor):
                 chances = (1 - self.exploration) * greedy + self.exploration / greedy.shape[1]
         rows = chances.cpu().numpy().astype(np.float64)
         return np.eye(rows.shape[1])[rows.argmax(axis=1)] if self.deterministic else rows, memory
+
+
+def _saw_normalised(model: Any) -> bool:
+    """A model keeps its last observations, and normalised ones lie outside their space."""
+    space, seen = model.observation_space, model._last_obs
+    if seen is None:
+        return False
+    pairs = [(space[key], seen[key]) for key in seen] if isinstance(seen, dict) else [(space, seen)]
+    return any(isinstance(box, spaces.Box) and ((rows < box.low) | (rows > box.high)).any() for box, rows in pairs)
 
 
 def is_model(thing: object) -> bool:

@@ -1,6 +1,10 @@
 """Whole programs, start-up included: time and peak memory."""
 
+import os
+import signal
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -38,6 +42,37 @@ def start_up():
         ["", "seconds", "target"],
         [[name, took, most and at_most(took, most)] for name, took, most in times],
     )
+
+
+def ctrl_c():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "mine.py").write_text(
+            "from delayed_bandit_env.agents import DelayedUCB1\nclass Slow(DelayedUCB1): pass"
+        )
+        rows = []
+        for command, cache in [
+            ("evaluate --agent hybrid-ftrl --set n_arms=1000 --horizon 1e7", {}),
+            ("evaluate --agent mine:Slow --runs 100000", {}),
+            ("leaderboard --rerun", {}),
+            ("leaderboard --suite thesis-v1", {"DELAYED_BANDIT_CACHE": folder}),
+            ("reproduce", {}),
+            ("train", {}),
+        ]:
+            options = {"cwd": folder, "env": os.environ | cache, "start_new_session": True, "preexec_fn": _hear_ctrl_c}
+            with subprocess.Popen(
+                [sys.executable, *CLI, *command.split()], stderr=subprocess.PIPE, **options
+            ) as process:
+                time.sleep(5)
+                os.killpg(process.pid, signal.SIGINT)
+                started = time.perf_counter()
+                assert b"interrupted" in process.communicate()[1]
+            took = time.perf_counter() - started
+            rows.append([command + ", cold cache" * bool(cache), took, at_most(took, 2)])
+    show("From Ctrl-C to exit", ["command", "seconds", "target"], rows)
+
+
+def _hear_ctrl_c():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
 
 
 def scale():

@@ -4,7 +4,18 @@ import argparse
 import subprocess
 import sys
 
-PARTS = ["peers", "overheads", "gymnasium", "under_ppo", "start_up", "core_suite", "replay", "scale", "matrix"]
+PARTS = [
+    "peers",
+    "overheads",
+    "gymnasium",
+    "under_ppo",
+    "start_up",
+    "ctrl_c",
+    "core_suite",
+    "replay",
+    "scale",
+    "matrix",
+]
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; default: all")

@@ -33,7 +33,9 @@ def child(*args, **environment):
     """Seconds and peak megabytes of a new interpreter."""
     started = time.perf_counter()
     command = [sys.executable, *map(str, args)]
-    with subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

@@ -12,7 +12,7 @@ from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
 
-from delayed_bandit_env import InputError, evaluate
+from delayed_bandit_env import InputError, evaluate, evaluate_many
 from delayed_bandit_env.agents import TrainedModel
 from delayed_bandit_env.envs.presets import PRESETS
 from delayed_bandit_env.envs.registration import ENVIRONMENTS
@@ -110,6 +110,15 @@ def test_a_saved_model_plays_as_its_own_predict_does(algorithm, tmp_path):
     sampled = evaluate(model, env, runs=30)
     assert np.array_equal(evaluate(text, env, runs=5).regret, sampled.regret[:5])
     assert not sampled.memorised
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_model_whose_observations_were_not_normalised_needs_no_statistics(algorithm, tmp_path):
+    for env in (make(**SHORT), VecNormalize(DummyVecEnv([lambda: make(**SHORT)]), norm_obs=False)):
+        model = ALGORITHMS[algorithm](env).learn(64)
+        model.save(tmp_path / "model")
+        loaded, given = evaluate_many([f"sb3:{algorithm}:{tmp_path}/model.zip", model], make(**SHORT), runs=3)
+        assert np.array_equal(loaded.regret, given.regret)
 
 
 def test_a_model_on_arms_that_never_move_is_marked_and_other_arms_are_refused():

@@ -33,7 +33,7 @@ class Estimate(NamedTuple):
         return {name: np.where(np.isnan(part), np.array(None), part).tolist() for name, part in self._asdict().items()}
 
     def __format__(self, spec: str) -> str:
-        return f"{self.mean:{spec}} ± {self.margin:{spec}}"
+        return f"{self.mean:{spec}}" + ("" if np.isnan(self.margin) else f" ± {self.margin:{spec.strip()}}")
 
 
 def estimate(scores: ArrayLike) -> Estimate:

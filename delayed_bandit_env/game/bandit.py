@@ -37,7 +37,7 @@ class Bandit:
     arms_move: bool
     """Whether the best arm's position changes between episodes."""
     lag = NONE
-    """The delay, if it is constant and ends within the horizon."""
+    """The delay, if it is constant and short enough to set aside room for."""
     shares_tapes = True
     """Whether several agents can read one tape. A log's tape keeps its reader's place."""
 
@@ -67,7 +67,7 @@ class SimulatedBandit(Bandit):
         if held is not None and self.horizon > held:
             raise InputError(f"horizon is {self.horizon}, but the rewards hold only {held} steps")
         self.delay.check_arms(self.n_arms)
-        if type(self.delay) is Constant and self.delay.steps < self.horizon:
+        if type(self.delay) is Constant and self.delay.steps < min(self.horizon, 2**16):
             self.lag = self.delay.steps
 
     def reel(self, keys: Keys) -> "SimulatedReel":
