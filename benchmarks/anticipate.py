@@ -41,7 +41,14 @@ def core():
     for task, (least, rival) in best_rivals(board).items():
         ours, thompson = (board.regrets(name, task) for name in ("anticipate", "delayed-thompson"))
         rows.append(
-            [task, ours.mean(), rival, least, ours.mean() / least, *np.quantile([ours, thompson], 0.99, axis=1)]
+            [
+                task,
+                ours.mean(),
+                rival,
+                least,
+                ours.mean() / least if least > 0 else "-",
+                *np.quantile([ours, thompson], 0.99, axis=1),
+            ]
         )
     show(
         "core-v1",

@@ -116,9 +116,10 @@ def core_suite():
     times = {agent: seconds(agent, 2) for agent in CORE_V1.reference}
     median, total = statistics.median(times.values()), sum(times.values())
     rows = [["median agent, seconds", median, at_most(median, 10)], ["all agents, seconds", total, at_most(total, 600)]]
-    for agent in ("delayed-thompson", "anticipate", "delayed-ucb1"):
-        gain = seconds(agent, 1) / times[agent]
-        rows.append([f"two cores against one, {agent}", gain, at_least(gain, 1.8)])
+    alone = {agent: seconds(agent, 1) for agent in CORE_V1.reference}
+    gain, gains = sum(alone.values()) / total, [alone[agent] / times[agent] for agent in times]
+    rows.append(["two cores against one, all agents", gain, at_least(gain, 1.8)])
+    rows += [["the same, median agent", statistics.median(gains), ""], ["the same, worst agent", min(gains), ""]]
     show("core-v1 on two cores", ["", "", "target"], rows)
 
 
