@@ -67,6 +67,22 @@ def test_each_run_starts_from_a_new_copy_and_the_callers_agent_is_untouched():
     assert agent.arm == 0
 
 
+def fixed_on(arm):
+    return Fixed(arm)
+
+
+def last_arm(observations):
+    return np.ones(len(observations["time"]), int)
+
+
+INSTANCE = Fixed(1)
+
+
+@pytest.mark.parametrize("name", ["Fixed(arm=1)", "fixed_on(1)", "INSTANCE", "last_arm"])
+def test_text_names_a_class_a_factory_an_instance_or_a_function(name):
+    assert not evaluate(f"{__name__}:{name}", make(), runs=2).pseudo_regret.any()
+
+
 def test_the_result(tmp_path):
     result = evaluate("delayed-ucb1", make(), runs=200)
     assert result.checkpoints.tolist() == list(range(10, 1001, 10))
@@ -147,6 +163,7 @@ def test_an_agents_own_error_comes_through():
         ({"agent": "delayed-ubc1"}, "Did you mean 'delayed-ucb1'"),
         ({"agent": "no_such_module:Agent"}, "cannot load"),
         ({"agent": "delayed-klucb(d=1)"}, r"delayed-klucb\(c=3.0\)"),
+        ({"agent": "helpers:Fixed(leg=1)"}, r"Fixed\(arm=0\)"),
         ({"agent": "5"}, "cannot be an agent"),
         ({"env": "DelayedBernouli-v0"}, "Did you mean 'DelayedBernoulli-v0'"),
         ({"env": "CartPole-v1"}, "this package's environments"),

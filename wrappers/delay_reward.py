@@ -13,6 +13,7 @@ from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.protocols import Feedback
 
 BLOCK_STEPS = 256
+_OWN_STREAM = 1000  # apart from the streams of a delayed bandit inside, which has the same seed
 
 
 class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -62,6 +63,3 @@ class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         paid = self._unpaid if terminated or truncated else float(sum(new.reward for new in feedback))
         self._unpaid -= paid
         return observation, paid, terminated, truncated, {**info, "feedback": tuple(feedback)}
-
-
-_OWN_STREAM = 1000  # apart from the streams of a delayed bandit inside, which has the same seed

@@ -10,7 +10,7 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.agents import AGENTS, POLICIES
 from delayed_bandit_env.agents.models import Predictor, TrainedModel, is_model, load_model
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.text import parse, spell_call
+from delayed_bandit_env.text import build, parse, spell_call
 from delayed_bandit_env.wrappers.adapters import adapt
 from delayed_bandit_env.wrappers.delay_wrapper import DelayWrapper
 from delayed_bandit_env.wrappers.sdb import BoundedSurplus
@@ -143,11 +143,10 @@ def load_object(name: str) -> Any:
 
 def _imported(name: str) -> Callable[..., Any]:
     found = load_object(name)
-    if not (inspect.isclass(found) or is_factory(found)):
-        return lambda: found
 
     def construct(*args: Any, **kwargs: Any) -> Any:
-        return prototype(lambda: found(*args, **kwargs))
+        if not (args or kwargs or is_factory(found)):
+            return found  # an instance, or a function of observations
+        return prototype(lambda: build(name, found, *args, **kwargs))
 
-    construct.__signature__ = inspect.signature(found)  # type: ignore[attr-defined]
     return construct
