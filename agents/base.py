@@ -6,7 +6,7 @@ import numpy as np
 
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation import hot
-from delayed_bandit_env.protocols import Floats, Problem
+from delayed_bandit_env.protocols import Floats, Problem, within_unit
 
 
 class CannotPlay(InputError):
@@ -14,7 +14,7 @@ class CannotPlay(InputError):
 
 
 def require_unit_rewards(problem: Problem) -> None:
-    if problem.reward_range[0] < 0 or problem.reward_range[1] > 1:
+    if not within_unit(problem.reward_range):
         raise CannotPlay("this agent needs rewards in [0, 1], and this environment's can lie outside")
 
 

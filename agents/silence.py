@@ -10,7 +10,7 @@ import numpy as np
 
 from delayed_bandit_env.compilation import cold, compilable, hot
 from delayed_bandit_env.game.ledger import NONE, Ledger
-from delayed_bandit_env.protocols import Floats, Ints
+from delayed_bandit_env.protocols import LEAST_SUCCESS, Floats, Ints
 
 Table = np.ndarray[tuple[int, int], np.dtype[np.float64]]
 Cube = np.ndarray[tuple[int, int, int], np.dtype[np.float64]]
@@ -84,7 +84,7 @@ class Silence:
     @hot
     def arrived(self, step: int, now: int, arm: int, reward: float) -> None:
         self.pending.take(step)
-        outcome, age = int(reward >= 0.5), min(age_bin(max(now - step, 0)), self.silent.shape[1] - 1)
+        outcome, age = int(reward >= LEAST_SUCCESS), min(age_bin(max(now - step, 0)), self.silent.shape[1] - 1)
         self.arrivals[arm, outcome, age] += 1
         self.in_between += reward * (1 - reward)
         self.typical[outcome, 0] += 1

@@ -19,7 +19,7 @@ from delayed_bandit_env.agents.base import (
     require_unit_rewards,
 )
 from delayed_bandit_env.compilation import compilable, hot
-from delayed_bandit_env.protocols import Problem
+from delayed_bandit_env.protocols import Problem, within_unit
 
 
 @hot
@@ -38,7 +38,7 @@ class ThompsonRule(Rule):
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
         self.start(problem, rng)
-        self.bounded = problem.reward_range[0] >= 0 and problem.reward_range[1] <= 1
+        self.bounded = within_unit(problem.reward_range)
         self.squares = self.freedom = 0.0
 
     @hot

@@ -10,6 +10,13 @@ from delayed_bandit_env import checks
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
+LEAST_SUCCESS = 0.5
+"""A reward from here up is a success, and any other a failure."""
+
+
+def within_unit(reward_range: tuple[float, float]) -> bool:
+    return reward_range[0] >= 0 and reward_range[1] <= 1
+
 
 class Problem(NamedTuple):
     """What an agent knows before its first step."""

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from delayed_bandit_env.agents.base import weighted_arm
 from delayed_bandit_env.agents.models import TrainedModel, is_model
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.envs.episode import UndelayedSummary
@@ -106,7 +107,7 @@ class ModelPolicy(Adapter):
 
     def act(self) -> int:
         chances, self.memory = self.template.predict(self.shape(self.view.summary[None]), self.memory)
-        return int(np.searchsorted(np.cumsum(chances[0])[:-1], self.rng.random(), side="right"))
+        return weighted_arm(chances[0], 1.0, self.rng)
 
     def update(self, arm: int, reward: float) -> None:
         self.view.record(arm, reward)

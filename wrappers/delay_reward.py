@@ -10,7 +10,7 @@ from delayed_bandit_env.delays import as_delay
 from delayed_bandit_env.game.ledger import NONE, Ledger
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.block import Block
-from delayed_bandit_env.protocols import Feedback
+from delayed_bandit_env.protocols import LEAST_SUCCESS, Feedback
 
 BLOCK_STEPS = 256
 _OWN_STREAM = 1000  # apart from the streams of a delayed bandit inside, which has the same seed
@@ -52,7 +52,7 @@ class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
             self._block = self._block.following(BLOCK_STEPS)
             self._delays = np.broadcast_to(self.delay.draw(self._block), (2, self._n_arms, 1, BLOCK_STEPS))
         arm = 0 if self._arms is None else int(action - self._arms.start)
-        delay = self._delays[int(reward >= 0.5), arm, 0, step - self._block.start]
+        delay = self._delays[int(reward >= LEAST_SUCCESS), arm, 0, step - self._block.start]
         if delay < MAX_HORIZON:
             flight.add(step + int(delay), step, arm, reward)
         feedback = []

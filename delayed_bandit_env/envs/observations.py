@@ -12,7 +12,7 @@ from gymnasium import spaces
 from delayed_bandit_env.checks import MAX_HORIZON
 from delayed_bandit_env.envs.episode import FEATURES, Summary
 from delayed_bandit_env.game.bandit import Bandit
-from delayed_bandit_env.protocols import Feedback
+from delayed_bandit_env.protocols import Feedback, within_unit
 
 FORMS = ("summary", "flat", "sets")
 _LARGEST = float(np.finfo(np.float32).max)  # infinite bounds make Gymnasium warn
@@ -45,7 +45,7 @@ def as_set(feedback: tuple[Feedback, ...]) -> tuple[Any, ...]:
 
 
 def observation_space(form: str, bandit: Bandit) -> spaces.Space[Any]:
-    unit = bandit.reward_range[0] >= 0 and bandit.reward_range[1] <= 1
+    unit = within_unit(bandit.reward_range)
     low, high = (0.0, 1.0) if unit else (-_LARGEST, _LARGEST)
     if form == "sets":
         reward = spaces.Box(low, high, shape=(), dtype=np.float64)

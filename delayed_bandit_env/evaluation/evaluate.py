@@ -98,6 +98,10 @@ def evaluate_many(
     return results
 
 
+def even_checkpoints(horizon: int, points: int) -> ArrayLike:
+    return np.ceil(np.arange(1, points + 1) * horizon / points)
+
+
 def _run_numbers(runs: Any) -> Ints:
     if np.ndim(runs) == 0:
         return np.arange(checks.whole("runs", runs, 1, MAX_RUNS))
@@ -108,7 +112,6 @@ def _run_numbers(runs: Any) -> Ints:
 def _checkpoints(given: ArrayLike | None, horizon: int, runs: int) -> Ints:
     """In order, and always ending at the horizon."""
     if given is None:
-        points = min(CURVE_POINTS, CURVE_CELLS // runs)
-        given = np.ceil(np.arange(1, points + 1) * horizon / points)
+        given = even_checkpoints(horizon, min(CURVE_POINTS, CURVE_CELLS // runs))
     marks = np.rint(checks.numbers("checkpoints", given, 1, horizon)).astype(np.int64)
     return np.union1d(marks, [horizon])

@@ -8,7 +8,7 @@ from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.compilation.primitives import BROADCAST
 from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.processes.noise import Keys
-from delayed_bandit_env.protocols import Floats, Ints
+from delayed_bandit_env.protocols import LEAST_SUCCESS, Floats, Ints
 from delayed_bandit_env.rewards.base import Payouts
 from delayed_bandit_env.rewards.draws import BERNOULLI, TABLE, draw_reward, succeeds
 
@@ -77,7 +77,7 @@ class SimulatedTape:
 
     @hot
     def delay(self, run: int, step: int, arm: int, reward: float) -> Any:
-        if self.by_reward and reward >= 0.5:
+        if self.by_reward and reward >= LEAST_SUCCESS:
             return self.delays[1, self.order[run, arm], run, step - self.start]
         return self.delays[0, self.order[run, arm], run, step - self.start]
 

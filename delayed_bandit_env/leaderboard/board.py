@@ -54,6 +54,7 @@ class Board:
         self.families: dict[str, list[str]] = {}
         for task in self.suite.tasks:
             self.families.setdefault(task.family, []).append(task.name)
+        self._standings: dict[str, list[Standing]] = {}
         self._uniform = {task: self._uniform_regrets(task) for task in self.tasks}
 
     @staticmethod
@@ -94,6 +95,11 @@ class Board:
 
     def standings(self, scope: str = OVERALL) -> list[Standing]:
         """Online agents and then informed ones, each best first."""
+        if scope not in self._standings:  # every table and the report ask for each scope again
+            self._standings[scope] = self._rank(scope)
+        return list(self._standings[scope])
+
+    def _rank(self, scope: str) -> list[Standing]:
         rows = []
         for group in GROUPS:
             names = [name for name, entry in self.entries.items() if GROUPS[entry.agent.informed] == group]

@@ -12,6 +12,7 @@ import numpy as np
 from delayed_bandit_env import checks
 from delayed_bandit_env.agents.base import CannotPlay
 from delayed_bandit_env.evaluation import evaluate, scheduling
+from delayed_bandit_env.evaluation.evaluate import even_checkpoints
 from delayed_bandit_env.leaderboard.board import Board, distinct
 from delayed_bandit_env.leaderboard.entries import (
     AgentRecord,
@@ -115,7 +116,7 @@ def describe_agent(player: Any, source: Any = None) -> AgentRecord:
 
 def play_task(player: Any, task: Task, runs: int | list[int], seed: int, **options: Any) -> Played | Failed:
     try:
-        steps = np.ceil(np.arange(1, CURVE_POINTS + 1) * task.horizon / CURVE_POINTS)
+        steps = even_checkpoints(task.horizon, CURVE_POINTS)
         result = evaluate(player, task, runs, seed, checkpoints=steps, **options)
     except CannotPlay as error:
         return Failed(status="cannot play", reason=str(error))

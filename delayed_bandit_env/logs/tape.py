@@ -10,7 +10,7 @@ from delayed_bandit_env.compilation.primitives import unsigned
 from delayed_bandit_env.delays.timing import wait_for_batch
 from delayed_bandit_env.game.tape import RAN_OUT, DelayGrid
 from delayed_bandit_env.processes.noise import Keys, bits, uniform
-from delayed_bandit_env.protocols import Floats, Ints
+from delayed_bandit_env.protocols import LEAST_SUCCESS, Floats, Ints
 
 QUEUE, REJECTION, RESAMPLE = range(3)
 AHEAD = 32
@@ -88,7 +88,7 @@ class ReplayTape:
         if delay == RAN_OUT:
             return delay
         if not self.uses_own_delays:
-            delay = self.delays[1 if reward >= 0.5 else 0, arm, run, step - self.start]
+            delay = self.delays[1 if reward >= LEAST_SUCCESS else 0, arm, run, step - self.start]
         return float(wait_for_batch(delay, step, self.update_every)) if self.update_every > 1 else delay
 
     @cold
