@@ -1,7 +1,6 @@
 """What each command does. Its docstring is its line of help."""
 
 import contextlib
-import inspect
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -10,7 +9,7 @@ from typing import Any
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.cli.output import saved, show_result
+from delayed_bandit_env.cli.output import save_plot, saved, show_result
 from delayed_bandit_env.evaluation import evaluate_many
 from delayed_bandit_env.evaluation.environments import make_env
 from delayed_bandit_env.evaluation.statistics import estimate
@@ -46,7 +45,7 @@ def sweep(args: Namespace) -> None:
     if args.csv:
         write_atomically(args.csv, table.csv())
         saved(args.csv)
-    _plot(args, table)
+    save_plot(args, table)
 
 
 def leaderboard(args: Namespace) -> None:
@@ -78,7 +77,7 @@ def leaderboard(args: Namespace) -> None:
         write_atomically(stem.with_suffix(f".{SUFFIXES[form]}"), board.table(form))
     write_atomically(stem.with_suffix(".html"), board.html())
     saved(stem.with_suffix(".html"))
-    _plot(args, board)
+    save_plot(args, board)
 
 
 def verify(args: Namespace) -> int:
@@ -91,20 +90,6 @@ def verify(args: Namespace) -> int:
     text = f"{args.file} matches on {scope}" if verdict.matches else f"{args.file} does NOT match:"
     show_result(args, {"matches": verdict.matches, **verdict._asdict()}, "\n  ".join([text, *verdict.differences]))
     return 0 if verdict.matches else 1
-
-
-def replay(args: Namespace) -> None:
-    """Ask a log which agent, updated how often, would have done best."""
-    from delayed_bandit_env.replay import comparison, read_log
-
-    columns = list(inspect.signature(read_log).parameters)[1:]
-    log = read_log(args.log, **{name: getattr(args, name) for name in columns})
-    options = {
-        name: getattr(args, name) for name in ("method", "delay", "update_every", "horizon", "runs", "seed", "jobs")
-    }
-    report = comparison.replay(log, args.agent or comparison.DEFAULT_AGENTS, **options)
-    show_result(args, report.to_dict(), report)
-    _plot(args, report)
 
 
 def train(args: Namespace) -> None:
@@ -160,12 +145,6 @@ def _settings(args: Namespace) -> dict[str, Any]:
 
 def _suite(name: str) -> Suite:
     return as_suite(load_object(name) if ":" in name else name)
-
-
-def _plot(args: Namespace, outcome: Any) -> None:
-    if args.plot:
-        outcome.plot(args.plot)
-        saved(args.plot)
 
 
 @contextlib.contextmanager

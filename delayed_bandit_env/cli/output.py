@@ -13,3 +13,9 @@ def show_result(args: Namespace, data: Any, text: object) -> None:
 
 def saved(path: Path) -> None:
     print(f"saved {path}", file=sys.stderr)
+
+
+def save_plot(args: Namespace, outcome: Any) -> None:
+    if args.plot:
+        outcome.plot(args.plot)
+        saved(args.plot)

@@ -1,0 +1,42 @@
+"""The arguments that several commands take."""
+
+import argparse
+from typing import Any
+
+from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.text import parse
+
+
+def value(text: str) -> Any:
+    """A number, list or true/false where the text is one; otherwise the text, for its reader to parse."""
+
+    def no_names(name: str) -> Any:
+        raise InputError(name)
+
+    for form in (text, f"[{text}]"):
+        try:
+            return parse(form, no_names)
+        except InputError:
+            continue
+    return text
+
+
+def setting(text: str) -> tuple[str, Any]:
+    name, equals, given = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=VALUE")
+    return name.strip().replace("-", "_"), value(given)
+
+
+def add_agents(parser: Any, **options: Any) -> None:
+    about = "such as 'sbbd(klucb(c=0))', my_module:MyAgent or sb3:ppo:model.zip; may be repeated"
+    parser.add_argument("--agent", action="append", default=[], help=about, **options)
+
+
+def add_jobs(parser: Any) -> None:
+    parser.add_argument("--jobs", type=int, help="how many cores to use (default: all)")
+
+
+def add_workers(parser: Any) -> None:
+    add_jobs(parser)
+    parser.add_argument("--dask", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
