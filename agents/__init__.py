@@ -1,5 +1,8 @@
 """The built-in algorithms. A `Policy` is non-delayed and needs `DelayWrapper`; an `Agent` plays as it is."""
 
+import importlib
+from typing import Any
+
 from delayed_bandit_env.agents.anticipate import Anticipate
 from delayed_bandit_env.agents.conversion import ConversionKLUCB, ConversionUCB
 from delayed_bandit_env.agents.elimination import OPSE, SuccessiveElimination
@@ -7,7 +10,6 @@ from delayed_bandit_env.agents.epsilon_greedy import DelayedEpsilonGreedy, Epsil
 from delayed_bandit_env.agents.exp3 import DelayedExp3, Exp3
 from delayed_bandit_env.agents.ftrl import INF, HybridFTRL
 from delayed_bandit_env.agents.klucb import KLUCB, DelayedKLUCB
-from delayed_bandit_env.agents.models import TrainedModel
 from delayed_bandit_env.agents.moss import MOSS, DelayedMOSS
 from delayed_bandit_env.agents.patient import PatientBandits
 from delayed_bandit_env.agents.thompson import DelayedThompson, EagerThompson, Thompson
@@ -18,7 +20,7 @@ __all__ = [
     "INF", "KLUCB", "MOSS", "OPSE", "UCB1", "Anticipate", "ConversionKLUCB", "ConversionUCB", "DelayedEpsilonGreedy",
     "DelayedExp3", "DelayedKLUCB", "DelayedMOSS", "DelayedThompson", "DelayedUCB1", "EagerThompson",
     "EpsilonGreedy", "Exp3", "HybridFTRL", "PatientBandits", "SuccessiveElimination", "Thompson",
-    "TrainedModel", "Uniform",
+    "Uniform",
 ]  # fmt: skip
 
 POLICIES: dict[str, type] = {
@@ -47,3 +49,10 @@ AGENTS: dict[str, type] = {
     "conversion-ucb": ConversionUCB,
     "conversion-klucb": ConversionKLUCB,
 }
+
+
+def __getattr__(name: str) -> Any:
+    """`TrainedModel` is at home in `players`, which builds on this package, and also goes by this path."""
+    if name != "TrainedModel":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module("delayed_bandit_env.players").TrainedModel

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from delayed_bandit_env.agents.base import best_arm, require_unit_rewards
+from delayed_bandit_env.agents.base import best_arm
+from delayed_bandit_env.agents.interface import Redirectable
 from delayed_bandit_env.agents.silence import Silence
 from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.needs import UNIT_REWARDS
 from delayed_bandit_env.protocols import Floats, Problem
 
 
@@ -44,8 +46,10 @@ class Tuning(NamedTuple):
 
 
 @compilable
-class Anticipate:
+class Anticipate(Redirectable):
     """Looks ahead to the horizon, counts pulls in flight, pools the arms, and reads silence."""
+
+    needs = UNIT_REWARDS
 
     tuning: Tuning
     silence: Silence
@@ -81,7 +85,7 @@ class Anticipate:
         self.silence = Silence()
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        require_unit_rewards(problem)
+        super().reset(problem, rng)
         self.silence.reset(problem.n_arms, problem.horizon, self.tuning.threshold)
         self.rng, self.horizon = rng, problem.horizon
         self.pulls, self.scores = np.zeros(problem.n_arms), np.zeros(problem.n_arms)
@@ -92,7 +96,7 @@ class Anticipate:
         self.censored, self.prior_weight, self.waited = True, 2.0, 0.0
 
     @hot
-    def act(self, step: int) -> int:
+    def _choose(self, step: int) -> int:
         self.now = step
         if step >= self.next_refit:
             self._refit(step)
@@ -103,7 +107,7 @@ class Anticipate:
         return arm
 
     @hot
-    def redirected(self, step: int, chosen: int, played: int) -> None:
+    def _redirect(self, step: int, chosen: int, played: int) -> None:
         self.silence.pending.take(step)
         self.silence.pulled(step, played)
         self.pulls[chosen] -= 1
@@ -112,7 +116,7 @@ class Anticipate:
         self._score(played)
 
     @hot
-    def observe(self, step: int, arm: int, reward: float) -> None:
+    def _learn(self, step: int, arm: int, reward: float) -> None:
         self.silence.arrived(step, self.now, arm, reward)
         self.waited += self.now - step
         self.counts[arm] += 1

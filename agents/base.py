@@ -4,18 +4,9 @@ import math
 
 import numpy as np
 
-from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.compilation import hot
-from delayed_bandit_env.protocols import Floats, Problem, within_unit
-
-
-class CannotPlay(InputError):
-    """The agent is sound, but not made for this environment."""
-
-
-def require_unit_rewards(problem: Problem) -> None:
-    if not within_unit(problem.reward_range):
-        raise CannotPlay("this agent needs rewards in [0, 1], and this environment's can lie outside")
+from delayed_bandit_env.agents.interface import Algorithm, BuiltInAgent, BuiltInPolicy, Redirectable
+from delayed_bandit_env.compilation import CHECKING, hot
+from delayed_bandit_env.protocols import Floats, Problem
 
 
 @hot
@@ -55,7 +46,7 @@ def weighted_arm(weights: Floats, total: float, rng: np.random.Generator) -> int
     return arm
 
 
-class Rule:
+class Rule(Algorithm):
     """Chooses from the rewards observed so far. One rule serves as a `Policy` and as a delayed `Agent`."""
 
     rng: np.random.Generator
@@ -64,7 +55,8 @@ class Rule:
     sums: Floats
     scores: Floats
 
-    def start(self, problem: Problem, rng: np.random.Generator) -> None:
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        super().reset(problem, rng)
         self.rng = rng
         self.observed = 0
         self.counts = np.zeros(problem.n_arms)
@@ -81,55 +73,58 @@ class Rule:
 
     @hot
     def tally(self, arm: int, reward: float) -> None:
+        """Count a reward. Call it yourself for data from before the run, which belongs to no step."""
+        if CHECKING:
+            arm, reward = self._checked(arm, reward)
         self.observed += 1
         self.counts[arm] += 1
         self.sums[arm] += reward
         self.refresh(arm, reward)
 
 
-class OwnClock(Rule):
+class OwnClock(Rule, BuiltInPolicy):
     """The rule as a non-delayed policy: time is the number of rewards that it has been given."""
 
     @hot
-    def act(self) -> int:
+    def _choose(self) -> int:
         return self.choose(self.observed + 1)
 
     @hot
-    def update(self, arm: int, reward: float) -> None:
+    def _learn(self, arm: int, reward: float) -> None:
         self.tally(arm, reward)
 
 
-class RealClock(Rule):
+class RealClock(Rule, BuiltInAgent):
     """The rule as a delayed agent: the rewards that have arrived, and the real time (thesis, section 4.3)."""
 
     @hot
-    def act(self, step: int) -> int:
+    def _choose(self, step: int) -> int:
         return self.choose(step + 1)
 
     @hot
-    def observe(self, step: int, arm: int, reward: float) -> None:
+    def _learn(self, step: int, arm: int, reward: float) -> None:
         self.tally(arm, reward)
 
 
-class CountsPulls(RealClock):
+class CountsPulls(RealClock, Redirectable):
     """A delayed agent that also looks at its pulls, answered or not."""
 
     pulls: Floats
     last_pulled: int
 
-    def start_counting(self, problem: Problem, rng: np.random.Generator) -> None:
-        self.start(problem, rng)
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        super().reset(problem, rng)
         self.pulls = np.zeros(problem.n_arms)
         self.last_pulled = 0
 
     @hot
-    def act(self, step: int) -> int:
+    def _choose(self, step: int) -> int:
         arm = self.last_pulled = self.choose(step + 1)
         self.pulls[arm] += 1
         return arm
 
     @hot
-    def redirected(self, step: int, chosen: int, played: int) -> None:
+    def _redirect(self, step: int, chosen: int, played: int) -> None:
         self.pulls[chosen] -= 1
         self.pulls[played] += 1
         self.last_pulled = played

@@ -9,8 +9,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from delayed_bandit_env.agents.base import CannotPlay, CountsPulls, best_arm, require_unit_rewards
-from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.agents.base import CountsPulls, best_arm
+from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.compilation import CHECKING, compilable, hot
+from delayed_bandit_env.needs import UNIT_REWARDS, require_delay_law
 from delayed_bandit_env.protocols import Floats, Ints, Problem
 
 LEVELS = 64
@@ -30,6 +32,8 @@ def poisson_upper(successes: float, level: float) -> float:
 
 
 class Exposure(CountsPulls):
+    needs = UNIT_REWARDS
+
     informed: ClassVar[bool] = True
     ages: Ints
     """The age at which a pull reaches each level of F."""
@@ -38,11 +42,9 @@ class Exposure(CountsPulls):
     reached: Ints
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        require_unit_rewards(problem)
+        super().reset(problem, rng)
+        require_delay_law(problem)
         cdf = problem.delay_cdf
-        if len(cdf) == 0:
-            raise CannotPlay("this agent must be told the delay law, in Problem.delay_cdf")
-        self.start_counting(problem, rng)
         self.level_size = cdf[-1] / LEVELS
         self.ages = np.zeros(LEVELS, np.int64)
         age = 0
@@ -61,6 +63,11 @@ class Exposure(CountsPulls):
 
     @hot
     def choose(self, t: int) -> int:
+        if CHECKING:  # noqa: SIM102 - the compiler drops only a plain `if CHECKING:`
+            if t != self._next_step + 1:
+                raise InputError(
+                    "this agent ages its pulls step by step, so it must act at step {} next", self._next_step
+                )
         last_step, mask = t - 2, len(self.recent) - 1
         self.recent[last_step & mask] = self.last_pulled
         for level in range(LEVELS):

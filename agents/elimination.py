@@ -7,20 +7,22 @@ import math
 
 import numpy as np
 
-from delayed_bandit_env.agents.base import CountsPulls, any_arm, require_unit_rewards
+from delayed_bandit_env.agents.base import CountsPulls, any_arm
 from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.needs import UNIT_REWARDS
 from delayed_bandit_env.protocols import Ints, Problem
 
 
 class Elimination(CountsPulls):
+    needs = UNIT_REWARDS
+
     confidence: float
     active: Ints
     n_active: int
     position: int
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        require_unit_rewards(problem)
-        self.start_counting(problem, rng)
+        super().reset(problem, rng)
         self.confidence = 2 * math.log(problem.horizon)
         self.n_active, self.position = problem.n_arms, 0
         self.active = np.zeros(problem.n_arms, np.int64)

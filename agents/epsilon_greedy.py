@@ -1,11 +1,8 @@
 """Epsilon-greedy (Sutton and Barto 2018, section 2.2). An arm without a reward counts as the best."""
 
-import numpy as np
-
 from delayed_bandit_env import checks
 from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, any_arm, best_arm
 from delayed_bandit_env.compilation import compilable, hot
-from delayed_bandit_env.protocols import Problem
 
 
 class EpsilonGreedyRule(Rule):
@@ -13,9 +10,6 @@ class EpsilonGreedyRule(Rule):
 
     def __init__(self, epsilon: float = 0.1) -> None:
         self.epsilon = checks.number("epsilon", epsilon, 0, 1)
-
-    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        self.start(problem, rng)
 
     @hot
     def choose(self, t: int) -> int:

@@ -5,13 +5,18 @@ from typing import ClassVar
 import numpy as np
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import require_unit_rewards, weighted_arm
+from delayed_bandit_env.agents.base import weighted_arm
+from delayed_bandit_env.agents.interface import Algorithm, BuiltInAgent, BuiltInPolicy
 from delayed_bandit_env.compilation import hot
-from delayed_bandit_env.game.ledger import NONE, Ledger
+from delayed_bandit_env.game.ledger import Ledger
+from delayed_bandit_env.needs import UNIT_REWARDS
 from delayed_bandit_env.protocols import Floats, Problem
 
 
-class LossWeights:
+class LossWeights(Algorithm):
+    needs = UNIT_REWARDS
+    remembers_pulls = True
+
     rng: np.random.Generator
     horizon: int
     losses: Floats
@@ -20,15 +25,11 @@ class LossWeights:
     """Of the arm drawn last."""
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        require_unit_rewards(problem)
+        super().reset(problem, rng)
         self.rng = rng
         self.horizon = problem.horizon
         self.losses = np.zeros(problem.n_arms)
         self.weights = np.ones(problem.n_arms)
-        self.restart()
-
-    def restart(self) -> None:
-        raise NotImplementedError
 
     def weigh(self, t: float, backlog: float) -> float:
         """Fill `weights` for decision `t`, and return their sum.
@@ -45,7 +46,7 @@ class LossWeights:
         return arm
 
 
-class WeightedPolicy(LossWeights):
+class WeightedPolicy(LossWeights, BuiltInPolicy):
     """Anytime by default: inside ABBD a machine sees only a share of the horizon."""
 
     fixed_horizon: bool
@@ -54,21 +55,22 @@ class WeightedPolicy(LossWeights):
     def __init__(self, fixed_horizon: bool = False) -> None:
         self.fixed_horizon = checks.flag("fixed_horizon", fixed_horizon)
 
-    def restart(self) -> None:
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        super().reset(problem, rng)
         self.decisions = 0
 
     @hot
-    def act(self) -> int:
+    def _choose(self) -> int:
         self.decisions += 1
         # Both policies' best fixed rate is their anytime rate at half the horizon.
         return self.draw(self.horizon / 2 if self.fixed_horizon else self.decisions, 0.0)
 
     @hot
-    def update(self, arm: int, reward: float) -> None:
+    def _learn(self, arm: int, reward: float) -> None:
         self.losses[arm] += (1 - reward) / self.chance
 
 
-class WeightedAgent(LossWeights):
+class WeightedAgent(LossWeights, BuiltInAgent):
     """Remembers each pull's chance until its reward arrives: the chance at arrival would bias the estimate."""
 
     importance_weighted: ClassVar[bool] = True
@@ -79,13 +81,14 @@ class WeightedAgent(LossWeights):
     def __init__(self) -> None:
         self.chances = Ledger()
 
-    def restart(self) -> None:
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        super().reset(problem, rng)
         self.chances.reset(0)
         self.outstanding = 0
         self.backlog = 0.0
 
     @hot
-    def act(self, step: int) -> int:
+    def _choose(self, step: int) -> int:
         self.backlog += self.outstanding
         arm = self.draw(step + 1, self.backlog)
         self.chances.add(step, step, arm, self.chance)
@@ -93,9 +96,6 @@ class WeightedAgent(LossWeights):
         return arm
 
     @hot
-    def observe(self, step: int, arm: int, reward: float) -> None:
-        slot = self.chances.take(step)
-        if slot == NONE:
-            raise checks.InputError("observe got a reward for a step that has no pull waiting for one")
-        self.losses[arm] += (1 - reward) / self.chances.value[slot]
+    def _learn(self, step: int, arm: int, reward: float) -> None:
+        self.losses[arm] += (1 - reward) / self.chances.value[self.chances.take(step)]
         self.outstanding -= 1

@@ -9,8 +9,9 @@ import math
 import numpy as np
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, any_arm, best_arm, require_unit_rewards
+from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, any_arm, best_arm
 from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.needs import UNIT_REWARDS
 from delayed_bandit_env.protocols import Floats, Problem
 
 
@@ -50,6 +51,8 @@ def surely_exceeds(mean: float, count: float, level: float, rival: float) -> boo
 
 
 class KLUCBRule(Rule):
+    needs = UNIT_REWARDS
+
     c: float
     leader: int
     intercepts: Floats
@@ -59,8 +62,7 @@ class KLUCBRule(Rule):
         self.c = checks.number("c", c, 0, 1000)
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        require_unit_rewards(problem)
-        self.start(problem, rng)
+        super().reset(problem, rng)
         self.leader = 0
         self.intercepts = np.full(problem.n_arms, math.inf)
         self.slopes = np.zeros(problem.n_arms)

@@ -4,17 +4,19 @@ import math
 
 import numpy as np
 
-from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, best_arm, require_unit_rewards
+from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, best_arm
 from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.needs import UNIT_REWARDS
 from delayed_bandit_env.protocols import Problem
 
 
 class MOSSRule(Rule):
+    needs = UNIT_REWARDS
+
     fair_share: float
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        require_unit_rewards(problem)
-        self.start(problem, rng)
+        super().reset(problem, rng)
         self.fair_share = problem.horizon / problem.n_arms
 
     @hot

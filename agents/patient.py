@@ -9,14 +9,17 @@ import math
 import numpy as np
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import CountsPulls, best_arm, require_unit_rewards
+from delayed_bandit_env.agents.base import CountsPulls, best_arm
 from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.needs import UNIT_REWARDS
 from delayed_bandit_env.protocols import Problem
 
 
 @compilable
 class PatientBandits(CountsPulls):
     """UCB on all pulls, with a second bonus for the rewards that are still missing."""
+
+    needs = UNIT_REWARDS
 
     alpha: float
     confidence: float
@@ -25,8 +28,7 @@ class PatientBandits(CountsPulls):
         self.alpha = checks.positive("alpha", alpha)
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        require_unit_rewards(problem)
-        self.start_counting(problem, rng)
+        super().reset(problem, rng)
         self.confidence = 2 * (math.log(2 * problem.n_arms) + 3 * math.log(problem.horizon))
 
     @hot

@@ -16,9 +16,9 @@ from delayed_bandit_env.agents.base import (
     RealClock,
     Rule,
     best_arm,
-    require_unit_rewards,
 )
 from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.needs import UNIT_REWARDS
 from delayed_bandit_env.protocols import Problem, within_unit
 
 
@@ -37,7 +37,7 @@ class ThompsonRule(Rule):
         self.variance = checks.number("variance", variance, 0, 1e6)
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        self.start(problem, rng)
+        super().reset(problem, rng)
         self.bounded = within_unit(problem.reward_range)
         self.squares = self.freedom = 0.0
 
@@ -91,9 +91,7 @@ class DelayedThompson(ThompsonRule, RealClock):
 class EagerThompson(CountsPulls):
     """Thompson sampling that counts each pending pull as a 0 until it arrives."""
 
-    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        require_unit_rewards(problem)
-        self.start_counting(problem, rng)
+    needs = UNIT_REWARDS
 
     @hot
     def choose(self, t: int) -> int:

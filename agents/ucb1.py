@@ -8,14 +8,17 @@ import math
 import numpy as np
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, any_arm, best_arm, require_unit_rewards
+from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, any_arm, best_arm
 from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.needs import UNIT_REWARDS
 from delayed_bandit_env.protocols import Floats, Problem
 
 _SLACK = 1e-12  # so that rounding cannot hide a tie
 
 
 class UCB1Rule(Rule):
+    needs = UNIT_REWARDS
+
     bonus: float
     means: Floats
     widths: Floats
@@ -31,8 +34,7 @@ class UCB1Rule(Rule):
         self.bonus = checks.number("bonus", bonus, 0, 1e6)
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        require_unit_rewards(problem)
-        self.start(problem, rng)
+        super().reset(problem, rng)
         self.means = np.full(problem.n_arms, math.inf)
         self.widths = np.zeros(problem.n_arms)
         self.leader = self.valid_until = 0

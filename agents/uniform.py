@@ -3,25 +3,27 @@
 import numpy as np
 
 from delayed_bandit_env.agents.base import any_arm
+from delayed_bandit_env.agents.interface import BuiltInAgent
 from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.protocols import Problem
 
 
 @compilable
-class Uniform:
+class Uniform(BuiltInAgent):
     """Plays every arm with equal chance, and learns nothing."""
 
     n_arms: int
     rng: np.random.Generator
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        super().reset(problem, rng)
         self.n_arms = problem.n_arms
         self.rng = rng
 
     @hot
-    def act(self, step: int) -> int:
+    def _choose(self, step: int) -> int:
         return any_arm(self.n_arms, self.rng)
 
     @hot
-    def observe(self, step: int, arm: int, reward: float) -> None:
+    def _learn(self, step: int, arm: int, reward: float) -> None:
         pass

@@ -12,11 +12,11 @@ from delayed_bandit_env import evaluate, evaluate_many
 from delayed_bandit_env.agents import Anticipate
 from delayed_bandit_env.envs.presets import bernoulli
 from delayed_bandit_env.leaderboard import Board, reference_entries
+from delayed_bandit_env.players import as_player
 from delayed_bandit_env.suites import CORE_V1
-from delayed_bandit_env.wrappers.names import as_agent
 
 FRESH_TASKS = range(6000, 6050)
-RIVALS = [name for name in CORE_V1.reference if name != "anticipate" and not getattr(as_agent(name), "informed", False)]
+RIVALS = [name for name in CORE_V1.reference if name != "anticipate" and not as_player(name).informed]
 
 
 def geometric_mean(ratios):

@@ -18,15 +18,26 @@ MAX_TEXT = 1_000_000
 
 
 class InputError(ValueError):
-    """Something that the caller gave cannot be used. The command line prints these without a traceback."""
+    """Something that the caller gave cannot be used. The command line prints these without a traceback.
+
+    Compiled code cannot format text, so further arguments fill the braces of the first.
+    """
+
+    def __str__(self) -> str:
+        return str(self.args[0]).format(*self.args[1:]) if len(self.args) > 1 else super().__str__()
 
 
 class ArmError(InputError):
-    """`ArmError(arm, n_arms)`. The message is built late, because compiled code cannot format text."""
+    """`ArmError(arm, n_arms)`."""
 
     def __str__(self) -> str:
         arm, n_arms = self.args
         return f"the action {arm!r} is out of range: arms are the integers from 0 to {n_arms - 1}"
+
+
+def explain(error: BaseException) -> str:
+    """Its message, with any notes, such as the line of compiled code that it came from."""
+    return " ".join([str(error), *getattr(error, "__notes__", ())])
 
 
 def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:

@@ -31,6 +31,8 @@ class Problem(NamedTuple):
     def checked(self) -> "Problem":
         """With every field valid, and of the exact type that compiled code takes."""
         low, high = self.reward_range
+        if not low <= high:
+            raise checks.InputError(f"reward_range must run from low to high, not {self.reward_range}")
         return Problem(
             checks.whole("n_arms", self.n_arms, 1, checks.MAX_ARMS),
             checks.whole("horizon", self.horizon, 1, checks.MAX_HORIZON),

@@ -86,3 +86,16 @@ class Cycle(Fixed):
 
     def act(self, step):
         return step % self.n_arms
+
+
+class Idle:
+    """A user's plain agent, to override."""
+
+    def reset(self, problem, rng):
+        pass
+
+    def act(self, step):
+        return 0
+
+    def observe(self, step, arm, reward):
+        pass

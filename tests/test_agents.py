@@ -10,7 +10,7 @@ from hypothesis import given, settings
 
 from delayed_bandit_env import InputError, Problem, evaluate, play
 from delayed_bandit_env.agents import AGENTS, POLICIES
-from delayed_bandit_env.wrappers.names import as_agent, name_of
+from delayed_bandit_env.players import as_agent, as_player
 
 EVERY_AGENT = [
     *AGENTS,
@@ -82,7 +82,7 @@ def test_unbounded_rewards_are_played_well_or_refused(name):
 
 
 def test_its_name_parses_back(name):
-    assert name_of(as_agent(name_of(as_agent(name)))) == name_of(as_agent(name))
+    assert as_player(as_player(name).name).name == as_player(name).name
 
 
 def test_only_an_informed_agent_is_told_the_delay_law(name):

@@ -11,8 +11,8 @@ from scipy import stats
 from delayed_bandit_env import InputError, Suite, Task, evaluate
 from delayed_bandit_env.agents import AGENTS
 from delayed_bandit_env.leaderboard import Board, leaderboard, load_entry, reference_entries, sweep, verify
+from delayed_bandit_env.players import as_player
 from delayed_bandit_env.suites import CORE_V1
-from delayed_bandit_env.wrappers.names import as_agent, name_of
 
 TASKS = [
     Task("a", "bernoulli([0.2, 0.8])", 200, 5, "one"),
@@ -88,7 +88,7 @@ def test_intervals_cover_the_truth_where_arms_are_redrawn():
 
 def test_every_agent_has_reference_results():
     names = {entry.agent.name for entry in REFERENCE}
-    assert names == {name_of(as_agent(text)) for text in CORE_V1.reference}
+    assert names == {as_player(text).name for text in CORE_V1.reference}
     assert set(AGENTS) <= {name.partition("(")[0] for name in names}
 
 

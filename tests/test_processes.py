@@ -13,10 +13,10 @@ from delayed_bandit_env import InputError, delays, evaluate, play
 from delayed_bandit_env.delays import Delay, as_delay
 from delayed_bandit_env.game.bandit import SimulatedBandit
 from delayed_bandit_env.game.tape import for_python
+from delayed_bandit_env.players.texts import parse_agent
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.process import built_in
 from delayed_bandit_env.rewards import Rewards, as_rewards
-from delayed_bandit_env.wrappers.names import parse_agent
 
 EXAMPLES = [
     "constant(7)", "never", "uniform(0, 150)", "exponential(75)", "normal(75, 15)", "inverse_gamma(75, 50)",

@@ -4,10 +4,10 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation import cold, compilable, hot
 from delayed_bandit_env.compilation.primitives import IntBuffer, clone, doubled, int_buffer
-from delayed_bandit_env.game.ledger import NONE, Ledger
+from delayed_bandit_env.game.ledger import Ledger
+from delayed_bandit_env.needs import require_room
 from delayed_bandit_env.protocols import Ints, Policy, Problem
 
 Base = TypeVar("Base", bound=Policy)
@@ -59,15 +59,13 @@ class ABBD(Generic[Base]):
 
     @hot
     def observe(self, step: int, arm: int, reward: float) -> None:
-        slot = self.waiting.take(step)
-        if slot == NONE:
-            raise InputError("observe got a reward for a step that has no pull waiting for one")
-        machine = self.waiting.item[slot]
+        machine = self.waiting.item[self.waiting.take(step)]
         self.machines[machine].update(arm, reward)
         self._push_ready(machine)
 
     @cold
     def _add_machine(self) -> None:
+        require_room(len(self.machines) + 1, self.problem)
         machine = clone(self.base)
         machine.reset(self.problem, self.rng)
         if len(self.machines) == len(self.ready):

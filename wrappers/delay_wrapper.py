@@ -1,5 +1,6 @@
 """Turns a non-delayed policy into an agent for the delayed game."""
 
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,20 +8,29 @@ import numpy as np
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.agents import DelayedThompson
+from delayed_bandit_env.agents.interface import BuiltInAgent
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.needs import Needs
+from delayed_bandit_env.players.descriptions import (
+    BUILT_IN,
+    Description,
+    SelfDescribing,
+    describe,
+    name_of_callable,
+    tag,
+)
+from delayed_bandit_env.players.makers import AGENT_METHODS, POLICY_METHODS, is_agent, prototype, require_methods
 from delayed_bandit_env.protocols import Floats, Ints, Problem
 from delayed_bandit_env.wrappers.abbd import ABBD
-from delayed_bandit_env.wrappers.adapters import adapt
 from delayed_bandit_env.wrappers.sbbd import SBBD
 from delayed_bandit_env.wrappers.sdb import SDB, BoundedSurplus
-from delayed_bandit_env.wrappers.sources import AGENT_METHODS, POLICY_METHODS, prototype, require_methods
 
 MODES = ("sbbd", "abbd", "sdb")
 
 
 @compilable
-class DelayWrapper:
+class DelayWrapper(BuiltInAgent, SelfDescribing):
     """`base` is a `Policy`, its class, or a function that makes one.
 
     - `mode="sbbd"`, for stochastic rewards: one base, fed from a queue for each arm.
@@ -33,6 +43,7 @@ class DelayWrapper:
 
     mode: str
     method: Any
+    remembers_pulls: bool  # type: ignore[misc]
 
     def __init__(
         self,
@@ -49,20 +60,22 @@ class DelayWrapper:
             raise InputError("heuristic, rule and update_every belong to mode='sdb'")
         if mode == "abbd" and prior is not None:
             raise InputError("ABBD has no queues for prior data: use mode='sbbd' or 'sdb'")
+        self.remembers_pulls = mode != "sbbd"
         policy = as_policy(base)
         self.method = ABBD(policy) if mode == "abbd" else SBBD(policy, *_columns(prior))
         if mode == "sdb":
             self.method = SDB(self.method, _as_heuristic(heuristic), _as_rule(rule), update_every)
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        super().reset(problem, rng)
         self.method.reset(problem, rng)
 
     @hot
-    def act(self, step: int) -> Any:
+    def _choose(self, step: int) -> Any:
         return self.method.act(step)
 
     @hot
-    def observe(self, step: int, arm: int, reward: float) -> None:
+    def _learn(self, step: int, arm: int, reward: float) -> None:
         self.method.observe(step, arm, reward)
 
     @property
@@ -77,18 +90,57 @@ class DelayWrapper:
 
     @property
     def informed(self) -> bool:
-        parts = [self.base, getattr(self.method, "heuristic", None)]
-        return any(getattr(part, "informed", False) for part in parts)
+        return self.describe().informed
 
     @property
     def base(self) -> Any:
         return self.method.queues.base if self.mode == "sdb" else self.method.base
 
+    def describe(self) -> Description:
+        parts = [describe(self.base)]
+        words, queues = [parts[0].name], self.method
+        if self.mode == "sdb":
+            heuristic, rule, queues = describe(self.method.heuristic), describe(self.method.rule), self.method.queues
+            parts += [heuristic, rule]
+            words += [heuristic.name] + [f"rule={rule.name}"] * (rule != describe(BoundedSurplus()))
+            words += [f"update_every={self.method.update_every}"] * (self.method.update_every != 1)
+        if rows := self.mode != "abbd" and len(queues.prior_arms):
+            words.append(f"prior of {rows} rows" + tag([queues.prior_arms, queues.prior_rewards]))
+        name = f"{self.mode}({', '.join(words)})"
+        return Description(
+            name if type(self) is DelayWrapper else getattr(self, "name", f"{type(self).__name__} of {name}"),
+            {"mode": self.mode},
+            built_in=type(self) is DelayWrapper and not rows and all(part.built_in for part in parts),
+            informed=any(part.informed for part in parts),
+            trained=any(part.trained for part in parts),
+            needs=functools.reduce(Needs.joined, [part.needs for part in parts]),
+            steerable=self.mode == "sbbd",
+        )
+
+
+def _sbbd(base: Any, prior: Any = None) -> DelayWrapper:
+    """One base, fed from a queue for each arm."""
+    return DelayWrapper(base, "sbbd", prior=prior)
+
+
+def _abbd(base: Any) -> DelayWrapper:
+    """As many copies of the base as there are rewards outstanding."""
+    return DelayWrapper(base, "abbd")
+
+
+def _sdb(base: Any, heuristic: Any = None, rule: Any = None, update_every: int = 1, prior: Any = None) -> DelayWrapper:
+    """SBBD's queues, with a heuristic agent steering what is played."""
+    return DelayWrapper(base, "sdb", heuristic=heuristic, rule=rule, update_every=update_every, prior=prior)
+
+
+WRAPPERS = {"sbbd": _sbbd, "abbd": _abbd, "sdb": _sdb}
+BUILT_IN.update(WRAPPERS)  # type: ignore[arg-type]
+
 
 def as_policy(base: Any) -> Any:
-    policy = adapt(prototype(adapt(base)))  # twice, because a factory may make another library's policy
-    if hasattr(policy, "observe") and not hasattr(policy, "update"):
-        raise InputError(f"{type(policy).__name__} already plays the delayed game, and needs no wrapper")
+    policy = prototype(base)
+    if is_agent(policy):
+        raise InputError(f"{describe(policy).name} already plays the delayed game, and needs no wrapper")
     require_methods(policy, "a base", POLICY_METHODS)
     return policy
 
@@ -96,7 +148,7 @@ def as_policy(base: Any) -> Any:
 def _as_heuristic(source: Any) -> Any:
     heuristic = prototype(DelayedThompson if source is None else source)
     require_methods(heuristic, "a heuristic (use a delayed agent, such as DelayedThompson)", AGENT_METHODS)
-    if getattr(heuristic, "importance_weighted", False) or getattr(heuristic, "mode", "") in ("abbd", "sdb"):
+    if not describe(heuristic).steerable:
         raise InputError(
             "SDB does not always play its heuristic's choice, so the heuristic cannot be an"
             " importance-weighted agent, ABBD or SDB"
@@ -104,18 +156,20 @@ def _as_heuristic(source: Any) -> Any:
     return heuristic
 
 
-class _FunctionRule:
+class _FunctionRule(SelfDescribing):
     def __init__(self, choose: Any) -> None:
         self.choose = choose
 
+    def describe(self) -> Description:
+        return Description(name_of_callable(self.choose))
 
-def _as_rule(rule: Any) -> Any:
-    if rule is None:
-        return BoundedSurplus()
+
+def _as_rule(source: Any) -> Any:
+    rule = prototype(BoundedSurplus if source is None else source)
     if callable(rule) and not hasattr(rule, "choose"):
         return _FunctionRule(rule)
     require_methods(rule, "a sampling rule", {"choose": "request, advice, unshown, longest, rng"})
-    return prototype(rule)
+    return rule
 
 
 def _columns(prior: Any) -> tuple[Ints, Floats]:

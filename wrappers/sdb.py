@@ -12,6 +12,7 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.compilation.primitives import checked_arm, tell_redirected
 from delayed_bandit_env.game.ledger import NONE, Ledger
+from delayed_bandit_env.players.descriptions import BUILT_IN
 from delayed_bandit_env.protocols import Agent, Ints, Problem
 from delayed_bandit_env.wrappers.sbbd import SBBD
 
@@ -33,6 +34,9 @@ class BoundedSurplus:
     @hot
     def choose(self, request: int, advice: int, unshown: Ints, longest: int, rng: np.random.Generator) -> int:
         return advice if rng.random() * longest < (1 - self.alpha) * (longest - unshown[advice]) else request
+
+
+BUILT_IN["bounded-surplus"] = BoundedSurplus
 
 
 @compilable

@@ -14,8 +14,8 @@ from delayed_bandit_env.evaluation import evaluate_many
 from delayed_bandit_env.evaluation.environments import make_env
 from delayed_bandit_env.evaluation.statistics import estimate
 from delayed_bandit_env.files import write_atomically
+from delayed_bandit_env.players.texts import load_object
 from delayed_bandit_env.suites import Suite, as_suite
-from delayed_bandit_env.wrappers.names import load_object
 
 
 def evaluate(args: Namespace) -> None:
@@ -99,9 +99,10 @@ def train(args: Namespace) -> None:
     from delayed_bandit_env.leaderboard import reference_entries
     from delayed_bandit_env.leaderboard.entries import Played, file_name
 
+    results_folder = Path("results").absolute()
     suite = _suite(args.suite)
     task = suite.task(args.task)
-    path = args.out or Path("results") / f"ppo-{file_name(task.name)}"
+    path = args.out or results_folder / f"ppo-{file_name(task.name)}"
     path = path if path.suffix == ".zip" else path.with_name(f"{path.name}.zip")
     if path.exists() and not args.out:
         raise InputError(f"{path} exists: name another file with --out, or this one to replace it")

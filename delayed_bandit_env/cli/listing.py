@@ -14,7 +14,7 @@ from delayed_bandit_env.processes.process import built_in
 from delayed_bandit_env.rewards import Rewards
 from delayed_bandit_env.suites import SUITES
 from delayed_bandit_env.text import usage
-from delayed_bandit_env.wrappers.names import WRAPPERS
+from delayed_bandit_env.wrappers.delay_wrapper import WRAPPERS
 
 Rows = list[dict[str, Any]]
 

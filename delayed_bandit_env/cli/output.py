@@ -1,18 +1,37 @@
 """Tables are for people, and JSON for programs. Anything else goes to standard error."""
 
+import contextlib
 import json
+import os
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
+
+
+@contextlib.contextmanager
+def reserved_stdout() -> Iterator[TextIO]:
+    """Standard output, for the result alone. What an agent or its workers print goes to standard error."""
+    with contextlib.ExitStack() as stack:
+        reserved = sys.stdout
+        if reserved is sys.__stdout__:  # workers and native code write to the descriptor, not to sys.stdout
+            descriptor = reserved.fileno()
+            # A label may not fit the terminal's encoding.
+            reserved = open(os.dup(descriptor), "w", encoding=reserved.encoding, errors="backslashreplace")  # noqa: SIM115
+            stack.enter_context(reserved)
+            stack.callback(os.dup2, reserved.fileno(), descriptor)
+            os.dup2(sys.stderr.fileno(), descriptor)
+        stack.enter_context(contextlib.redirect_stdout(sys.stderr))
+        yield reserved
 
 
 def show_result(args: Namespace, data: Any, text: object) -> None:
-    print(json.dumps(data, allow_nan=False) if args.json else str(text).rstrip())
+    print(json.dumps(data, allow_nan=False) if args.json else str(text).rstrip(), file=args.stdout, flush=True)
 
 
 def saved(path: Path) -> None:
-    print(f"saved {path}", file=sys.stderr)
+    print(f"saved {path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}", file=sys.stderr)
 
 
 def save_plot(args: Namespace, outcome: Any) -> None:

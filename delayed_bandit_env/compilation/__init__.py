@@ -1,5 +1,7 @@
 """Runs plain Python classes under Numba. Importing this package does not import Numba."""
 
+from delayed_bandit_env.compilation.errors import CompileError
 from delayed_bandit_env.compilation.marks import can_compile, cold, compilable, hot
+from delayed_bandit_env.compilation.primitives import CHECKING
 
-__all__ = ["can_compile", "cold", "compilable", "hot"]
+__all__ = ["CHECKING", "CompileError", "can_compile", "cold", "compilable", "hot"]

@@ -1,113 +1,35 @@
-"""The machine-code half of `primitives.py`, and the moves between a struct and a tuple of its fields."""
+"""The machine-code half of `primitives.py`."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numba import extending
-from numba.core import cgutils, imputils, types
-from numba.cpython.listobj import ListInstance
-from numba.experimental import structref
+from numba.core import cgutils, types
 
-from delayed_bandit_env.checks import ArmError
+from delayed_bandit_env.checks import MAX_ARMS, ArmError, InputError
 from delayed_bandit_env.compilation import primitives
-from delayed_bandit_env.compilation.memory import payload
-from delayed_bandit_env.compilation.structs import Struct
 
 Decorator = Callable[[Callable[..., Any]], Any]
 intrinsic: Decorator = extending.intrinsic
 
 
-def _implements(primitive: Callable[..., Any], **options: bool) -> Decorator:
+def implements(primitive: Callable[..., Any], **options: bool) -> Decorator:
     decorator: Decorator = extending.overload(primitive, strict=False, jit_options=options)
     return decorator
 
 
-def stored(field: Any) -> Any:
-    """A text field is a constant, and part of its struct's type: memory holds nothing for it."""
-    return types.none if isinstance(field, types.StringLiteral) else field
-
-
-@intrinsic
-def fields_of(_: Any, kind: Struct) -> Any:
-    result = types.Tuple([stored(field) for field in kind.field_dict.values()])
-
-    def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        fields = payload(context, builder, kind, args[0])
-        values = context.make_tuple(builder, result, [getattr(fields, name) for name in kind.field_dict])
-        return imputils.impl_ret_borrowed(context, builder, result, values)
-
-    return result(kind), codegen
-
-
-@intrinsic
-def fill(_: Any, kind: Struct, values: Any) -> Any:
-    """Set the fields of a new struct. A list starts empty, whatever stands in its place."""
-
-    def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        fields = payload(context, builder, kind, args[0])
-        given = cgutils.unpack_tuple(builder, args[1])
-        for (name, field), value in zip(kind.field_dict.items(), given, strict=True):
-            if isinstance(field, types.List):
-                empty = ListInstance.allocate(context, builder, field, 0)
-                setattr(fields, name, empty.value)
-            else:
-                context.nrt.incref(builder, field, value)
-                setattr(fields, name, value)
-        return context.get_dummy_value()
-
-    return types.none(kind, values), codegen
-
-
-@intrinsic
-def _copy_fields(_: Any, kind: Struct, same_kind: Struct) -> Any:
-    def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        target, origin = (payload(context, builder, kind, struct) for struct in args)
-        for name, field in kind.field_dict.items():
-            value = getattr(origin, name)
-            if isinstance(field, Struct | types.Array | types.List):
-                value = context.compile_internal(builder, _clone_field, field(field), [value])
-            else:
-                context.nrt.incref(builder, field, value)
-            setattr(target, name, value)
-        return context.get_dummy_value()
-
-    return types.none(kind, same_kind), codegen
-
-
-def _clone_field(value: Any) -> Any:
-    return primitives.clone(value)
-
-
-@_implements(primitives.clone)
-def _clone(instance: Any) -> Any:
-    kind = instance
-    if isinstance(kind, types.Array):
-        return lambda instance: instance.copy() if instance.size else instance
-    if isinstance(kind, types.List):
-        return lambda instance: [primitives.clone(item) for item in instance]
-    if not isinstance(kind, Struct):
-        return lambda instance: instance
-
-    def clone_struct(instance: Any) -> Any:
-        copy = structref.new(kind)
-        _copy_fields(copy, instance)
-        return copy
-
-    return clone_struct
-
-
-@_implements(primitives.int_buffer)
+@implements(primitives.int_buffer)
 def _int_buffer(size: Any) -> Any:
     return lambda size: np.zeros(size, np.int32)
 
 
-@_implements(primitives.float_buffer)
+@implements(primitives.float_buffer)
 def _float_buffer(size: Any) -> Any:
     return lambda size: np.zeros(size, np.float64)
 
 
-@_implements(primitives.doubled)
+@implements(primitives.doubled)
 def _doubled(buffer: Any) -> Any:
     def doubled(buffer: Any) -> Any:
         larger = np.empty(2 * len(buffer), buffer.dtype)
@@ -118,13 +40,24 @@ def _doubled(buffer: Any) -> Any:
     return doubled
 
 
-@_implements(primitives.unsigned, forceinline=True)
+@implements(primitives.unsigned, forceinline=True)
 def _unsigned(number: Any) -> Any:
     return lambda number: np.uint64(number)
 
 
-@_implements(primitives.checked_arm, forceinline=True)
+@extending.register_jitable
+def _some(choice: Any, n_arms: int) -> Any:
+    if choice is None:
+        raise ArmError(None, n_arms)
+    return choice + 0
+
+
+@implements(primitives.checked_arm, forceinline=True)
 def _checked_arm(choice: Any, n_arms: Any) -> Any:
+    if isinstance(choice, types.Optional):
+        return lambda choice, n_arms: primitives.checked_arm(_some(choice, n_arms), n_arms)
+    if choice == types.none:
+        return lambda choice, n_arms: _some(None if n_arms else 0, n_arms)
     is_integer = isinstance(choice, types.Integer | types.Boolean)
 
     def checked_arm(choice: Any, n_arms: int) -> int:
@@ -135,7 +68,33 @@ def _checked_arm(choice: Any, n_arms: Any) -> Any:
     return checked_arm
 
 
-@_implements(primitives.tell_redirected)
+@implements(primitives.whole)
+def _whole(step: Any) -> Any:
+    is_integer = isinstance(getattr(step, "type", step), types.Integer | types.Boolean)
+
+    def whole(step: Any) -> int:
+        if not is_integer:
+            raise InputError(primitives.NOT_WHOLE, step)
+        return int(step)
+
+    return whole
+
+
+@implements(primitives.real)
+def _real(reward: Any) -> Any:
+    return lambda reward: reward * 1.0
+
+
+@implements(primitives.checked_start)
+def _checked_start(problem: Any, rng: Any) -> Any:
+    def checked_start(problem: Any, rng: Any) -> None:
+        if not (1 <= problem.n_arms <= MAX_ARMS and problem.horizon >= 1):
+            raise InputError("a problem needs from 1 to {:,} arms, and a horizon of at least 1", MAX_ARMS)
+
+    return checked_start
+
+
+@implements(primitives.tell_redirected)
 def _tell_redirected(agent: Any, step: Any, chosen: Any, played: Any) -> Any:
     if hasattr(agent.source, "redirected"):
         return lambda agent, step, chosen, played: agent.redirected(step, chosen, played)
@@ -188,11 +147,11 @@ def _ask_python(_: Any, address: Any, args: Any, convert: Any) -> Any:
     return types.int64(address, args, convert), codegen
 
 
-@_implements(primitives.call_python)
+@implements(primitives.call_python)
 def _call_python_overload(address: Any, args: Any) -> Any:
     return lambda address, args: _call_python(address, args)
 
 
-@_implements(primitives.ask_python)
+@implements(primitives.ask_python)
 def _ask_python_overload(address: Any, args: Any, convert: Any) -> Any:
     return lambda address, args, convert: _ask_python(address, args, convert)

@@ -1,11 +1,22 @@
-"""The compiler pipelines behind the marks `@hot` and `@cold`."""
+"""The compiler pipelines: for the marks `@hot` and `@cold`, and for checked code."""
 
+import re
+from collections.abc import Callable
+from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from llvmlite import ir
-from numba.core import codegen, compiler, compiler_machinery, lowering, typed_passes, types
+from numba.core import codegen, compiler, compiler_machinery, errors, lowering, typed_passes, types, untyped_passes
+from numba.core import ir as numba_ir
 
+from delayed_bandit_env.compilation.checked import natural
+from delayed_bandit_env.compilation.checked.lowering import CheckedLower
+from delayed_bandit_env.compilation.checked.unbound import guard_unbound
+from delayed_bandit_env.compilation.classes import is_ours
+from delayed_bandit_env.compilation.inheritance import resolve_super
 from delayed_bandit_env.compilation.memory import tag
+from delayed_bandit_env.compilation.rewriting import Rewriter
 
 
 class _HotLower(lowering.Lower):  # type: ignore[misc]
@@ -84,7 +95,34 @@ class _ColdLowering(typed_passes.NativeLowering):  # type: ignore[misc]
     lowering_class = _ColdLower
 
 
-def _compiler_with(lowering_pass: type) -> type:
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _CheckedLowering(typed_passes.NativeLowering):  # type: ignore[misc]
+    _name = "checked_lowering"
+    lowering_class = CheckedLower
+
+
+def _rewriting(name: str, *rewrites: Callable[[Rewriter], None]) -> type:
+    def run_pass(self: Any, state: Any) -> bool:
+        for rewrite in rewrites:
+            rewrite(Rewriter(state))
+        return True
+
+    def initialise(self: Any) -> None:
+        compiler_machinery.FunctionPass.__init__(self)
+
+    members = {"_name": name, "run_pass": run_pass, "__init__": initialise}
+    register = compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+    return register(type(name, (compiler_machinery.FunctionPass,), members))  # type: ignore[no-any-return]
+
+
+_SUPER = _rewriting("resolve_super", resolve_super)
+_NATURAL = _rewriting("natural_python", resolve_super, *natural.REWRITES, guard_unbound)
+
+FAILURES: list[tuple[Any, str]] = []
+"""The place and the complaint for each user's function that Numba gave up on, innermost first."""
+
+
+def _compiler_with(lowering_pass: type, rewriting_pass: type = _SUPER) -> type:
     class Compiler(compiler.CompilerBase):  # type: ignore[misc]
         def define_pipelines(self) -> list[Any]:
             pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
@@ -92,14 +130,36 @@ def _compiler_with(lowering_pass: type) -> type:
                 (lowering_pass if step is typed_passes.NativeLowering else step, about)
                 for step, about in pipeline.passes
             ]
+            pipeline.add_pass_after(rewriting_pass, untyped_passes.InlineClosureLikes)
             pipeline.finalize()
             return [pipeline]
 
+        def compile_extra(self, function: Any) -> Any:
+            try:
+                return super().compile_extra(function)
+            except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
+                if not is_ours(function.original):
+                    FAILURES.append((_place_of(error, function.__code__), str(error)))
+                raise
+
     return Compiler
+
+
+def _place_of(error: Exception, code: CodeType) -> Any:
+    """The first line of this function that the complaint names."""
+    named = re.findall(r'[/\\"]' + re.escape(Path(code.co_filename).name) + r'(?:", line | \()(\d+)', str(error))
+    last = max(line or 0 for *_, line in code.co_lines())
+    own = [line for line in map(int, named) if code.co_firstlineno <= line <= last]
+    return numba_ir.Loc(code.co_filename, own[0] if own else code.co_firstlineno)
 
 
 OPTIONS: dict[str, dict[str, Any]] = {
     "hot": {"forceinline": True, "pipeline_class": _compiler_with(_HotLowering)},
     "cold": {"forceinline": False, "pipeline_class": _compiler_with(_ColdLowering)},
-    "": {"boundscheck": True},
+    "": {"boundscheck": True, "pipeline_class": _compiler_with(typed_passes.NativeLowering)},
+    "checked": {
+        "boundscheck": True,
+        "forceinline": False,
+        "pipeline_class": _compiler_with(_CheckedLowering, _NATURAL),
+    },
 }

@@ -8,20 +8,26 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Iterator
-from enum import EnumMeta
+from enum import Enum, EnumMeta
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from delayed_bandit_env.compilation import primitives
+from delayed_bandit_env.compilation.classes import constants, function_of, members, names_in
 
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "numba", "scipy"}
+_NUMBA = ("numba.experimental.jitclass.base",)
 
 
 def is_source(thing: object) -> bool:
-    """Whether this is a function or module to compile from its code, and not one that Numba knows."""
-    if not isinstance(thing, FunctionType | ModuleType):
+    """Whether this is a function, module or class to compile from its code, and not one that Numba knows."""
+    if not isinstance(thing, FunctionType | ModuleType | type):
+        return False
+    if isinstance(thing, type) and (
+        issubclass(thing, BaseException | tuple | Enum) or type(thing).__module__ in _NUMBA
+    ):
         return False
     name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__ or ""
     return name != primitives.__name__ and name.partition(".")[0] not in _LIBRARIES
@@ -32,19 +38,17 @@ def plain(thing: Any) -> Any:
     return thing.py_func if type(thing).__name__ == "CPUDispatcher" else thing
 
 
-def names_in(code: CodeType) -> list[str]:
-    inner = [name for const in code.co_consts if isinstance(const, CodeType) for name in names_in(const)]
-    return sorted({*code.co_names, *inner})
+def contents(thing: ModuleType | type) -> dict[str, Any]:
+    """What compiled code can reach through a module's or a class's name."""
+    if isinstance(thing, ModuleType):
+        return vars(thing)
+    return constants(thing) | {name: function_of(member) for name, member in members(thing).items()}
 
 
-def members(cls: type) -> dict[str, FunctionType | property]:
-    """A class's methods and properties, inherited ones included."""
-    found = {name: member for base in reversed(cls.__mro__[:-1]) for name, member in vars(base).items()}
-    return {
-        name: member
-        for name, member in found.items()
-        if isinstance(member, FunctionType | property) and not name.startswith("__")
-    }
+def closure_of(function: FunctionType) -> dict[str, Any]:
+    """Without `__class__`, which only `super()` reads."""
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    return {name: cell.cell_contents for name, cell in cells if name != "__class__"}
 
 
 def digest(*things: object) -> str:
@@ -56,22 +60,27 @@ def _describe(thing: Any, names: list[str], seen: set[object]) -> Iterator[str]:
     thing = plain(thing)
     if isinstance(thing, str | int | float | None):
         yield repr(thing)
-    elif isinstance(thing, property):
-        yield from _describe(thing.fget, names, seen)
+    elif isinstance(thing, property | staticmethod | classmethod) or hasattr(thing, "unlocked"):
+        yield type(thing).__name__
+        yield from _describe(function_of(thing), names, seen)
     elif isinstance(thing, FunctionType) and is_source(thing):
         yield f"{thing.__qualname__} {getattr(thing, '_mark', '')}"
         if thing not in seen:
             seen.add(thing)
             names = names_in(thing.__code__)
             used = [thing.__globals__[name] for name in names if name in thing.__globals__]
-            cells = [cell.cell_contents for cell in thing.__closure__ or ()]
+            cells = closure_of(thing).values()
+            yield f"{thing.__code__.co_filename} {thing.__code__.co_firstlineno}"  # errors name their line
             yield from _describe((thing.__code__, thing.__defaults__, *used, *cells), names, seen)
-    elif isinstance(thing, ModuleType) and is_source(thing):
+    elif is_source(thing):
+        yield thing.__name__
         if (visit := (thing, *names)) not in seen:
             seen.add(visit)
-            yield from _describe([vars(thing)[name] for name in names if name in vars(thing)], names, seen)
+            reachable = contents(thing)
+            yield from _describe([reachable[name] for name in names if name in reachable], names, seen)
     elif isinstance(thing, CodeType):
         yield f"{thing.co_code.hex()} {thing.co_names} {thing.co_varnames} {thing.co_argcount}"
+        yield thing.co_linetable.hex() + thing.co_exceptiontable.hex()
         yield from _describe(thing.co_consts, names, seen)
     elif isinstance(thing, tuple | list):
         yield f"{len(thing)} of {getattr(thing, '_fields', '')}"

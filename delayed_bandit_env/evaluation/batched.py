@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from delayed_bandit_env.agents.models import Predictor
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation.match import Scores
 from delayed_bandit_env.game.bandit import Bandit
+from delayed_bandit_env.players.predictors import Predictor
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.noise import Keys
 from delayed_bandit_env.protocols import Floats, Ints
@@ -17,11 +17,11 @@ BATCH_CELLS = 2**15
 
 
 def play_batched(
-    player: Predictor, bandit: Bandit, form: str, seeds: Keys, checkpoints: Ints, tick: Callable[[int], None]
+    predictor: Predictor, bandit: Bandit, form: str, seeds: Keys, checkpoints: Ints, tick: Callable[[int], None]
 ) -> tuple[Scores, Floats]:
     from delayed_bandit_env.envs.vector import DelayedBanditVectorEnv
 
-    form = player.observation_form(bandit.n_arms) or form
+    form = predictor.observation_form() or form
     scores, uniform_regret = Scores(len(seeds), checkpoints, 0), np.empty(len(seeds))
     size = max(1, BATCH_CELLS // bandit.n_arms)
     for first in range(0, len(seeds), size):
@@ -31,7 +31,7 @@ def play_batched(
         uniform_regret[runs] = envs.reel.uniform_regret
         keys, memory, point = noise.agent_states(seeds[runs])[:, 0], None, 0
         for step in range(bandit.horizon):
-            answer, memory = player.predict(observations, memory)
+            answer, memory = predictor.predict(observations, memory)
             if np.ndim(answer) == 2:
                 answer = _sample(np.asarray(answer), noise.uniform(keys, np.full_like(keys, step)), bandit.n_arms)
             observations = envs.step(answer)[0]
@@ -43,6 +43,8 @@ def play_batched(
                 if totals[3].max() <= step:
                     break
             tick(envs.num_envs)
+        if apart := predictor.kept_apart(memory):
+            return play_batched(apart, bandit, form, seeds, checkpoints, tick)
         scores.pseudo_regret[runs], scores.regret[runs], scores.reward[runs], scores.steps[runs] = envs.scores()
     return scores, uniform_regret
 

@@ -8,16 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.agents.models import Predictor
 from delayed_bandit_env.checks import MAX_RUNS, InputError
 from delayed_bandit_env.evaluation import scheduling
 from delayed_bandit_env.evaluation.batched import play_batched
 from delayed_bandit_env.evaluation.environments import as_bandit
 from delayed_bandit_env.evaluation.job import Job
 from delayed_bandit_env.evaluation.result import Result
+from delayed_bandit_env.needs import require
+from delayed_bandit_env.players import as_player
+from delayed_bandit_env.players.exits import no_exit
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.protocols import Ints
-from delayed_bandit_env.wrappers.names import as_player, name_of
 
 CURVE_POINTS = 100
 CURVE_CELLS = 5_000_000
@@ -46,7 +47,7 @@ def evaluate_many(
 
     Args:
         agents: each as text, an instance, a class or a factory; or a Stable-Baselines3 model, or a function
-            of observations. Instances are copied, never changed.
+            of observations. Instances and functions are copied, never changed.
         env: an environment of this package, its id, or a suite's `Task`.
         runs: how many, or a list of which ones.
         jobs: how many cores to use; all by default.
@@ -62,24 +63,26 @@ def evaluate_many(
     seeds = noise.run_seeds(seed, _run_numbers(runs))
     marks = _checkpoints(checkpoints, bandit.horizon, len(seeds))
     players = [as_player(agent) for agent in agents]
-    job = Job([player for player in players if not isinstance(player, Predictor)], bandit, marks, trace, compile)
-    if trace is not None and len(job.agents) < len(players):
+    for player in players:
+        require(player.needs, bandit.problem())
+    if trace is not None and any(player.predicts for player in players):
         raise InputError("a model or a function has no figure to trace")
     results = []
-    with scheduling.progress_bar(len(agents) * len(seeds) * bandit.horizon, progress) as tick:
-        if job.agents:
+    with no_exit(), scheduling.progress_bar(len(agents) * len(seeds) * bandit.horizon, progress) as tick:
+        job = Job([player for player in players if not player.predicts], bandit, marks, trace, compile)
+        if job.players:
             all_scores, uniform_regret = scheduling.run(job, seeds, jobs, executor, tick)
             outcomes = zip(all_scores, job.trace_shapes, job.compiled, strict=True)
         for player in players:
-            if isinstance(player, Predictor):
+            if player.predicts:
                 form = getattr(getattr(env, "unwrapped", None), "observation", "summary")
-                scores, uniform_regret = play_batched(player, bandit, form, seeds, marks, tick)
+                scores, uniform_regret = play_batched(player.prototype, bandit, form, seeds, marks, tick)
                 compiled = False
             else:
                 scores, shape, compiled = next(outcomes)
             results.append(
                 Result(
-                    agent=name_of(player),
+                    agent=player.name,
                     environment=repr(bandit),
                     seeds=seeds.tolist(),
                     uniform_regret=uniform_regret,
@@ -92,7 +95,7 @@ def evaluate_many(
                     reward_curves=scores.reward_curves,
                     trace=None if trace is None else scores.traces.reshape(len(seeds), len(marks), *shape),
                     compiled=compiled,
-                    memorised=not bandit.arms_move and getattr(getattr(player, "base", player), "trained", False),
+                    memorised=not bandit.arms_move and player.trained,
                 )
             )
     return results

@@ -3,8 +3,9 @@
 from typing import Any, NamedTuple
 
 from delayed_bandit_env.evaluation.environments import as_bandit, make_env
+from delayed_bandit_env.needs import require
+from delayed_bandit_env.players import Description, as_agent, as_player, describe
 from delayed_bandit_env.processes.noise import agent_rng
-from delayed_bandit_env.wrappers.names import as_agent
 
 
 class Playthrough(NamedTuple):
@@ -20,13 +21,17 @@ def play(agent: Any, env: Any, seed: int = 0) -> Playthrough:
 
     An agent instance plays as itself, so its state can be looked at afterwards.
     """
-    if isinstance(agent, str | type) or not hasattr(agent, "observe"):
-        agent = as_agent(agent)
+    if isinstance(agent, type) or not hasattr(agent, "observe"):
+        described: Description = as_player(agent)
+        agent = as_agent(described)
+    else:
+        described = describe(agent)
     if isinstance(env, str):
         env = make_env(env)
     bandit = getattr(env.unwrapped, "bandit", None) or as_bandit(env)
     env.reset(seed=seed)
-    agent.reset(bandit.problem(agent), agent_rng(seed))
+    require(described.needs, bandit.problem())
+    agent.reset(bandit.problem(described), agent_rng(seed))
     arms: list[int] = []
     total, over = 0.0, False
     while not over:

@@ -1,20 +1,26 @@
 """A job plays some agents on a batch of runs. It pickles, so any executor can take it."""
 
-import copy
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from delayed_bandit_env.compilation import can_compile
+from delayed_bandit_env.compilation.checked.watch import naming_lines
 from delayed_bandit_env.evaluation.match import Match, Scores
-from delayed_bandit_env.evaluation.players import CompiledPlayer, InterpretedAgent, read_figure
+from delayed_bandit_env.evaluation.seats import CompiledSeat, InterpretedAgent, read_figure
 from delayed_bandit_env.game.bandit import Bandit
 from delayed_bandit_env.game.game import Game
+from delayed_bandit_env.players import Player
+from delayed_bandit_env.players.exits import no_exit
+from delayed_bandit_env.players.rehearsal import rehearse
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.noise import Keys
 from delayed_bandit_env.protocols import Floats, Ints
+
+Outcome = tuple[list[Scores], Floats]
+"""Each player's scores, and uniform play's regrets."""
 
 # These bound a tape's memory, and the time for which compiled code is deaf to Ctrl-C.
 BLOCK_STEPS = 2**20
@@ -23,7 +29,7 @@ BLOCK_CELLS = 2**21
 
 @dataclass
 class Job:
-    agents: list[Any]
+    players: list[Player]
     bandit: Bandit
     checkpoints: Ints
     trace: str | Callable[[Any], Any] | None = None
@@ -31,9 +37,16 @@ class Job:
     _kinds: dict[Any, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self.problems = [self.bandit.problem(agent) for agent in self.agents]
-        self.compiled = [self.compile and not callable(self.trace) and can_compile(a) for a in self.agents]
-        self.trace_shapes = [self._trace_shape(index) for index in range(len(self.agents))]
+        from delayed_bandit_env.compilation.native import JIT_IS_OFF
+
+        may_compile = self.compile and not callable(self.trace) and not JIT_IS_OFF
+        self.problems = [self.bandit.problem(player) for player in self.players]
+        self.compiled = [may_compile and can_compile(player.prototype) for player in self.players]
+        self.examples = [
+            rehearse(player.prototype, problem) if compiled else []
+            for player, problem, compiled in zip(self.players, self.problems, self.compiled, strict=True)
+        ]
+        self.trace_shapes = [self._trace_shape(index) for index in range(len(self.players))]
 
     @property
     def block_steps(self) -> int:
@@ -53,8 +66,12 @@ class Job:
         for index, scores in enumerate(self.blank_scores(1)):
             self._match(index, seeds[:1], scores, []).method("play", tape, nogil=self.compiled[index])
 
-    def __call__(self, seeds: Keys, tick: Callable[[int], None] = lambda steps: None) -> tuple[list[Scores], Floats]:
-        """Each agent's scores, and uniform play's regrets. `tick` hears of the steps done, and may raise."""
+    def __call__(self, seeds: Keys, tick: Callable[[int], None] = lambda steps: None) -> Outcome:
+        """`tick` hears of the steps done, and may raise."""
+        with no_exit(), naming_lines():
+            return self._play(seeds, tick)
+
+    def _play(self, seeds: Keys, tick: Callable[[int], None]) -> Outcome:
         scores = self.blank_scores(len(seeds))
         callees: list[InterpretedAgent] = []
         matches = [self._match(index, seeds, own, callees) for index, own in enumerate(scores)]
@@ -73,25 +90,27 @@ class Job:
         return scores, reel.uniform_regret
 
     def _match(self, index: int, seeds: Keys, scores: Scores, callees: list[InterpretedAgent]) -> Any:
-        agent, problem = self.agents[index], self.problems[index]
+        player, problem = self.players[index], self.problems[index]
         if self.compiled[index]:
-            player: Any = CompiledPlayer(agent, problem, seeds, self.trace and str(self.trace))
+            twin = self._native(("agent", index), player.prototype, self.examples[index])
+            seat: Any = CompiledSeat(twin, problem, seeds, self.trace and str(self.trace))
         else:
-            callees.append(InterpretedAgent(agent, problem, seeds, self.trace, scores))
-            player = callees[-1].player
-        return self._native(index, Match(player, Game(problem.n_arms, problem.horizon, self.bandit.lag), scores))
+            callees.append(InterpretedAgent(player, problem, seeds, self.trace, scores))
+            seat = callees[-1].seat
+        return self._native(index, Match(seat, Game(problem.n_arms, problem.horizon, self.bandit.lag), scores))
 
-    def _native(self, role: object, instance: object) -> Any:
+    def _native(self, role: object, instance: object, examples: Sequence[object] = ()) -> Any:
         from delayed_bandit_env.compilation.native import Native
+        from delayed_bandit_env.compilation.structs import struct_of
 
-        native = Native(instance, self._kinds.get(role))
-        self._kinds[role] = native.kind
-        return native
+        if role not in self._kinds:
+            self._kinds[role] = struct_of(instance, examples)
+        return Native(instance, self._kinds[role])
 
     def _trace_shape(self, index: int) -> tuple[int, ...]:
         if self.trace is None:
             return (0,)
-        agent = copy.deepcopy(self.agents[index])
+        agent = self.players[index].fresh()
         agent.reset(self.problems[index], noise.agent_rng(0))
         return np.asarray(read_figure(agent, self.trace)).shape
 

@@ -45,20 +45,20 @@ class Scores:
 class Match:
     """One agent on a batch of runs. The batch's tape is one block, or else the batch is one run."""
 
-    player: Any
+    seat: Any
     game: Game
     scores: Scores
     point: int
 
-    def __init__(self, player: Any, game: Game, scores: Scores) -> None:
-        self.player, self.game, self.scores = player, game, scores
+    def __init__(self, seat: Any, game: Game, scores: Scores) -> None:
+        self.seat, self.game, self.scores = seat, game, scores
 
     def play(self, tape: Tape) -> None:
         game, scores = self.game, self.scores
         for run in range(len(scores.steps)):
             if tape.start == 0:
                 game.reset()
-                self.player.begin(run)
+                self.seat.begin(run)
                 self.point = 0
             self._play_block(tape, run)
             scores.steps[run] = game.steps
@@ -68,18 +68,18 @@ class Match:
 
     @hot
     def _play_block(self, tape: Tape, run: int) -> None:
-        game, player, scores = self.game, self.player, self.scores
+        game, seat, scores = self.game, self.seat, self.scores
         flight, checkpoint = game.in_flight, scores.checkpoints[self.point]
         for step in range(tape.start, tape.stop):
-            if not game.pull(tape, run, checked_arm(player.act(step), game.n_arms)):
+            if not game.pull(tape, run, checked_arm(seat.act(step), game.n_arms)):
                 return
             slot = game.first_arrival()
             while slot != NONE:
-                player.observe(int(flight.step[slot]), int(flight.item[slot]), flight.value[slot])
+                seat.observe(int(flight.step[slot]), int(flight.item[slot]), flight.value[slot])
                 slot = game.next_arrival()
             if step + 1 == checkpoint:
                 scores.regret_curves[run, self.point] = game.pseudo_regret
                 scores.reward_curves[run, self.point] = game.total_reward
-                player.trace(scores, run, self.point)
+                seat.trace(scores, run, self.point)
                 self.point = min(self.point + 1, len(scores.checkpoints) - 1)
                 checkpoint = scores.checkpoints[self.point]

@@ -2,23 +2,21 @@
 
 import contextlib
 import functools
-import pickle
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from typing import Any
+from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.evaluation.job import Job
+from delayed_bandit_env.compilation.checked.watch import stop_when
+from delayed_bandit_env.evaluation.job import Job, Outcome
 from delayed_bandit_env.evaluation.match import Scores
+from delayed_bandit_env.evaluation.workers import Batches, ExecutorError, gather, play_on
 from delayed_bandit_env.processes.noise import Keys
-from delayed_bandit_env.protocols import Floats
 
 Tick = Callable[[int], None]
-Outcome = tuple[list[Scores], Floats]
 
 WORTH_PROCESSES = 2.0
 """Seconds of interpreted work left, below which starting processes costs more than it saves."""
@@ -87,15 +85,16 @@ def _outcomes(
     else:
         may_move = workers > 1
         for first in list(batches):
-            started = time.perf_counter()
-            yield first, job(batches.pop(first), tick)
-            left = (time.perf_counter() - started) * len(batches)
-            if may_move and left > WORTH_PROCESSES and (may_move := _pickles(job)):
-                yield from _on_processes(job, batches, workers, tick)
-                return
+            started, batch = time.perf_counter(), batches.pop(first)
+            yield first, (outcome := job(batch, tick))
+            if may_move and (time.perf_counter() - started) * len(batches) > WORTH_PROCESSES:
+                with _processes(workers) as pool:
+                    if may_move := _agrees(pool, job, batch[:1], outcome):
+                        yield from _elsewhere(pool, job, batches, tick)
+                        return
 
 
-def _on_threads(job: Job, batches: dict[int, Keys], workers: int, tick: Tick) -> Iterator[tuple[int, Outcome]]:
+def _on_threads(job: Job, batches: Batches, workers: int, tick: Tick) -> Iterator[tuple[int, Outcome]]:
     """Compiled code releases the GIL, so threads use every core and cost nothing to start."""
     abandoned, lock = threading.Event(), threading.Lock()
 
@@ -105,21 +104,21 @@ def _on_threads(job: Job, batches: dict[int, Keys], workers: int, tick: Tick) ->
         with lock:
             tick(steps)
 
-    with ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(workers, initializer=stop_when, initargs=[abandoned]) as pool:
         try:
-            yield from _gather(lambda seeds: pool.submit(job, seeds, tick_or_stop), batches, 2 * workers)
+            yield from gather(lambda seeds: pool.submit(job, seeds, tick_or_stop), batches, 2 * workers)
         finally:
             abandoned.set()
 
 
-def _on_processes(job: Job, batches: dict[int, Keys], workers: int, tick: Tick) -> Iterator[tuple[int, Outcome]]:
+@contextlib.contextmanager
+def _processes(workers: int) -> Iterator[Executor]:
     """loky needs no `__main__` guard, and sends classes that a script or a notebook defines."""
     import loky
 
-    # New workers each time: reused ones would keep the old version of an edited agent.
     pool = loky.ProcessPoolExecutor(workers, initializer=_leave_ctrl_c_to_parent)
     try:
-        yield from _elsewhere(pool, job, batches, tick)
+        yield pool
     finally:
         pool.shutdown(kill_workers=True)
 
@@ -130,42 +129,17 @@ def _leave_ctrl_c_to_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _elsewhere(pool: Executor, job: Job, batches: dict[int, Keys], tick: Tick) -> Iterator[tuple[int, Outcome]]:
-    import cloudpickle
-
-    packed = cloudpickle.dumps(job)
-    for first, outcome in _gather(lambda seeds: pool.submit(_unpack_and_play, packed, seeds), batches, 512):
-        tick(len(outcome[1]) * job.bandit.horizon * len(job.agents))
-        yield first, outcome
-
-
-def _unpack_and_play(packed: bytes, seeds: Keys) -> Outcome:
-    job: Job = pickle.loads(packed)
-    return job(seeds)
-
-
-def _gather(
-    submit: Callable[[Keys], Future[Outcome]], batches: dict[int, Keys], at_once: int
-) -> Iterator[tuple[int, Outcome]]:
-    waiting = list(reversed(batches))
-    running: dict[Future[Outcome], int] = {}
+def _agrees(pool: Executor, job: Job, seeds: Keys, outcome: Outcome) -> bool:
+    """Whether a worker repeats a run that was played here. A snapshot cannot hold a patched library, for one."""
     try:
-        while waiting or running:
-            while waiting and len(running) < at_once:
-                first = waiting.pop()
-                running[submit(batches[first])] = first
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                yield running.pop(future), future.result()
-    finally:
-        for future in running:
-            future.cancel()
-
-
-def _pickles(job: Any) -> bool:
-    import cloudpickle
-
-    try:
-        cloudpickle.dumps(job)
-    except (TypeError, pickle.PicklingError):
+        ((_, (again, _)),) = play_on(pool, job, {0: seeds})
+    except ExecutorError:
         return False
-    return True
+    pairs = zip(again, outcome[0], strict=True)
+    return all(np.array_equal(one.regret_curves[0], other.regret_curves[0], equal_nan=True) for one, other in pairs)
+
+
+def _elsewhere(executor: Executor, job: Job, batches: Batches, tick: Tick) -> Iterator[tuple[int, Outcome]]:
+    for first, outcome in play_on(executor, job, batches):
+        tick(len(outcome[1]) * job.bandit.horizon * len(job.players))
+        yield first, outcome

@@ -36,7 +36,7 @@ class Primed:
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
         self.agent.reset(problem, rng)
         for reward in self.rewards:
-            self.agent.observe(0, 1, reward)
+            self.agent.tally(1, reward)
 
     def act(self, step: int) -> int:
         return self.agent.act(step)

@@ -145,9 +145,9 @@ class Board:
         return render_page(self)
 
     def _named(self, agent: str) -> str:
-        """A name may leave its settings out, where that is unambiguous."""
-        bare = [name for name in self.entries if name.partition("(")[0] == agent]
-        return bare[0] if len(bare) == 1 and agent not in self.entries else checks.one_of("agent", agent, self.entries)
+        """A name may leave out its settings or its tag, where that is unambiguous."""
+        fits = [name for name in self.entries if name.startswith((f"{agent}(", f"{agent} #"))]
+        return fits[0] if len(fits) == 1 and agent not in self.entries else checks.one_of("agent", agent, self.entries)
 
     def _groups_of_tasks(self, scope: str) -> list[list[str]]:
         checks.one_of("scope", scope, [OVERALL, *self.families, *self.tasks])

@@ -9,7 +9,6 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from delayed_bandit_env.checks import MAX_HORIZON, MAX_RUNS, InputError
-from delayed_bandit_env.files import write_atomically
 
 FORMAT_VERSION = 1
 
@@ -93,12 +92,14 @@ class Entry(_Record):
                 raise ValueError(f"{name} does not have a score for each of {self.runs} runs")
         return self
 
-    def save(self, folder: Path) -> Path:
-        path = folder / f"{file_name(self.agent.name)}{'.preview' * self.preview}.json"
+    @property
+    def file_name(self) -> str:
+        return f"{file_name(self.agent.name)}{'.preview' * self.preview}.json"
+
+    def text(self) -> str:
+        """JSON with a line for each list of numbers, so that the file can be read and compared."""
         text = json.dumps(self.model_dump(), indent=1, separators=(",", ": "))
-        # A line for each list of numbers, so that the file can be read and compared.
-        write_atomically(path, re.sub(r"\n +(?=[-\d])|(?<=\d)\n +(?=\])", "", text) + "\n")
-        return path
+        return re.sub(r"\n +(?=[-\d])|(?<=\d)\n +(?=\])", "", text) + "\n"
 
 
 def file_name(name: str) -> str:

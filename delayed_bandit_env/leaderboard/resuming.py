@@ -1,22 +1,22 @@
 """Keeps the finished tasks of a run in progress, for as long as nothing that made them has changed."""
 
-import hashlib
-import inspect
-import io
 import os
-import pickle
+import random
 import sys
-import sysconfig
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from delayed_bandit_env.compilation.sources import digest, members
 from delayed_bandit_env.files import write_atomically
-from delayed_bandit_env.leaderboard.entries import Played, SuiteRecord, file_name
+from delayed_bandit_env.leaderboard.entries import Failed, Played, SuiteRecord, file_name
+from delayed_bandit_env.leaderboard.notices import notify
+from delayed_bandit_env.players import Player
+from delayed_bandit_env.players.digests import state_digest
+from delayed_bandit_env.players.ownership import installed_folders
 
-_INSTALLED = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+REPLAYED_SHARE = 0.05
+LEAST_REPLAYED = 3
 
 
 class _Saved(BaseModel):
@@ -26,17 +26,37 @@ class _Saved(BaseModel):
 
 
 class Progress:
-    """Saved tasks count only if the agent's state and code, and every loaded module's file, are unchanged."""
+    """One agent's finished tasks, in a hidden file beside the result files."""
 
-    def __init__(self, folder: Path, name: str, agent: Any, suite: SuiteRecord, runs: int) -> None:
-        self.path = folder / ".progress" / f"{file_name(name)}.{runs}"
-        self.saved = _Saved(identity=_identity((agent, suite.model_dump_json(), runs)), files=_loaded_files())
+    def __init__(self, folder: Path, name: str, player: Player, suite: SuiteRecord, runs: int) -> None:
+        self.name, self.runs = name, runs
+        self.path = folder / f".{file_name(name)}.{runs}.progress"
+        identity = state_digest([player.identity(), suite.model_dump_json()])
+        self.saved = _Saved(identity=identity, files=_loaded_files())
+
+    def resume(self, play: Callable[[str, list[int]], Played | Failed]) -> dict[str, Played]:
+        """The tasks that an earlier call finished, if the agent is still the same.
+
+        Its state, its code and every loaded module's file must be unchanged. It may also read data from anywhere,
+        so some runs of each task are played again, by `play(task, runs)`, and must score as they did.
+        """
         try:
             earlier = _Saved.model_validate_json(self.path.read_bytes())
         except (OSError, ValidationError):
-            return
-        if earlier.identity == self.saved.identity and all(_stamp(f) == was for f, was in earlier.files.items()):
-            self.saved = earlier
+            return {}
+        if earlier.identity != self.saved.identity or any(_stamp(file) != was for file, was in earlier.files.items()):
+            notify(f"{self.name} starts over: it, its suite or a module has changed since it was interrupted")
+            return {}
+        for task, result in earlier.results.items():
+            count = min(self.runs, max(LEAST_REPLAYED, round(REPLAYED_SHARE * self.runs)))
+            runs = random.Random().sample(range(self.runs), count)
+            again = play(task, runs)
+            if isinstance(again, Failed) or again.pseudo_regret != [result.pseudo_regret[run] for run in runs]:
+                notify(f"{self.name} starts over: it no longer plays {task} as it did before it was interrupted")
+                return {}
+        notify(f"{self.name} resumed, with these tasks finished: {', '.join(earlier.results)}")
+        self.saved = earlier
+        return dict(earlier.results)
 
     def record(self, task: str, result: Played) -> None:
         self.saved.results[task] = result
@@ -45,8 +65,6 @@ class Progress:
 
     def clear(self) -> None:
         self.path.unlink(missing_ok=True)
-        if self.path.parent.is_dir() and not any(self.path.parent.iterdir()):
-            self.path.parent.rmdir()
 
 
 def _stamp(file: str) -> str:
@@ -63,32 +81,5 @@ def _loaded_files() -> dict[str, str]:
     return {
         file: _stamp(file)
         for name, file in files.items()
-        if isinstance(file, str) and not ("." in name and file.startswith(_INSTALLED))
+        if isinstance(file, str) and not ("." in name and file.startswith(installed_folders()))
     }
-
-
-class _Describer(pickle.Pickler):
-    """Pickles the user's functions and classes as digests of their code, which a notebook has in no file."""
-
-    def persistent_id(self, thing: Any) -> str | None:
-        if inspect.isclass(thing) or inspect.isfunction(thing):
-            file = getattr(sys.modules.get(thing.__module__), "__file__", None) or ""
-            if thing.__module__ not in sys.stdlib_module_names and not file.startswith(_INSTALLED):
-                return digest(_contents(thing) if inspect.isclass(thing) else thing)
-        elif hasattr(type(thing), "detach") and hasattr(type(thing), "numpy"):  # a tensor pickles its address
-            return digest(thing.detach().cpu().numpy())
-        return None
-
-
-def _contents(cls: type) -> list[Any]:
-    constants = [(name, getattr(cls, name)) for name in dir(cls) if not name.startswith("_")]
-    return [cls, *members(cls).items(), *constants]
-
-
-def _identity(thing: object) -> str:
-    stream = io.BytesIO()
-    try:
-        _Describer(stream).dump(thing)
-    except (TypeError, AttributeError, pickle.PicklingError):
-        return os.urandom(16).hex()  # what cannot be described is never taken for the same
-    return hashlib.sha256(stream.getvalue()).hexdigest()

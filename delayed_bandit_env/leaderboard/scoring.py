@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import CannotPlay
+from delayed_bandit_env.checks import explain
 from delayed_bandit_env.evaluation import evaluate, scheduling
 from delayed_bandit_env.evaluation.evaluate import even_checkpoints
+from delayed_bandit_env.evaluation.workers import ExecutorError
 from delayed_bandit_env.leaderboard.board import Board, distinct
 from delayed_bandit_env.leaderboard.entries import (
     AgentRecord,
@@ -25,8 +26,10 @@ from delayed_bandit_env.leaderboard.entries import (
 )
 from delayed_bandit_env.leaderboard.fingerprints import describe_suite
 from delayed_bandit_env.leaderboard.resuming import Progress
+from delayed_bandit_env.leaderboard.storing import store
+from delayed_bandit_env.needs import CannotPlay
+from delayed_bandit_env.players import Player, as_player
 from delayed_bandit_env.suites import SUITES, Suite, Task, as_suite
-from delayed_bandit_env.wrappers.names import as_player, name_of, settings_of, source_of
 
 REFERENCE = Path(__file__).with_name("reference")
 CURVE_POINTS = 40
@@ -69,59 +72,59 @@ def leaderboard(
     for entry in stored:
         Board.require_same_suite(entry, record)
 
-    sources = [*([] if shipped else suite.reference), *([agents] if isinstance(agents, str) else agents)]
-    players = _players(sources)
-    folder = None if out is None else Path(out) / file_name(suite.name)
+    folder = None if out is None else Path(out).absolute() / file_name(suite.name)  # an agent may change directory
+    players = _players([*([] if shipped else suite.reference), *([agents] if isinstance(agents, str) else agents)])
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
-    entries, resumable = [], []
+    # Every identity is taken before anything plays.
+    saved = {name: Progress(folder, name, player, record, runs) for name, player in players.items() if folder}
+    entries = []
     with scheduling.progress_bar(len(players) * runs * sum(task.horizon for task in suite.tasks), progress) as tick:
-        for agent, player in players:
-            if saved := folder and Progress(folder, agent.name, player, record, runs):
-                resumable.append(saved)
-            outcomes: dict[str, Played | Failed] = dict(saved.saved.results) if saved else {}
-            tick(runs * sum(task.horizon for task in suite.tasks if task.name in outcomes))
-            for task in suite.tasks:
-                if task.name not in outcomes:
-                    options = {"jobs": jobs, "executor": executor, "progress": tick}
-                    outcome = outcomes[task.name] = play_task(player, task, runs, suite.seed, **options)
-                    if saved and isinstance(outcome, Played):
-                        saved.record(task.name, outcome)
-            in_order = {task.name: outcomes[task.name] for task in suite.tasks}
+        for name, player in players.items():
+            outcomes = _play_suite(player, suite, runs, saved.get(name), tick, jobs=jobs, executor=executor)
+            agent = describe_agent(player).model_copy(update={"name": name})
+            preview = runs < suite.runs
             entries.append(
-                Entry(
-                    agent=agent,
-                    suite=record,
-                    runs=runs,
-                    preview=runs < suite.runs,
-                    versions=_versions(),
-                    results=in_order,
-                )
+                Entry(agent=agent, suite=record, runs=runs, preview=preview, versions=_versions(), results=outcomes)
             )
             if folder:
-                entries[-1].save(folder)
-    for saved in resumable:
-        saved.clear()
+                store(entries[-1], folder)
+    for own in saved.values():
+        own.clear()
     return Board([*stored, *entries])
 
 
-def describe_agent(player: Any, source: Any = None) -> AgentRecord:
-    return AgentRecord(
-        name=name_of(player),
-        source=source if isinstance(source, str) else source_of(player),
-        settings=settings_of(player),
-        informed=bool(getattr(player, "informed", False)),
-    )
+def _play_suite(
+    player: Player, suite: Suite, runs: int, saved: Progress | None, tick: scheduling.Tick, **options: Any
+) -> dict[str, Played | Failed]:
+    def play_again(task: str, which: list[int]) -> Played | Failed:
+        return play_task(player, suite.task(task), which, suite.seed, progress=False, **options)
+
+    finished = saved.resume(play_again) if saved else {}
+    tick(runs * sum(task.horizon for task in suite.tasks if task.name in finished))
+    outcomes: dict[str, Played | Failed] = {}
+    for task in suite.tasks:
+        outcome = finished.get(task.name) or play_task(player, task, runs, suite.seed, progress=tick, **options)
+        if saved and isinstance(outcome, Played) and task.name not in finished:
+            saved.record(task.name, outcome)
+        outcomes[task.name] = outcome
+    return outcomes
 
 
-def play_task(player: Any, task: Task, runs: int | list[int], seed: int, **options: Any) -> Played | Failed:
+def describe_agent(player: Player) -> AgentRecord:
+    return AgentRecord(name=player.name, source=player.source, settings=player.settings, informed=player.informed)
+
+
+def play_task(player: Player, task: Task, runs: int | list[int], seed: int, **options: Any) -> Played | Failed:
     try:
         steps = even_checkpoints(task.horizon, CURVE_POINTS)
         result = evaluate(player, task, runs, seed, checkpoints=steps, **options)
     except CannotPlay as error:
         return Failed(status="cannot play", reason=str(error))
+    except ExecutorError:
+        raise
     except Exception as error:  # one agent's fault must not cost the others their results
-        return Failed(status="crashed", reason=f"{type(error).__name__}: {error}")
+        return Failed(status="crashed", reason=f"{type(error).__name__}: {explain(error)}")
     mean, margin = np.nan_to_num(result.curve).round(3).tolist()
     uniform = result.uniform_regret.round(DECIMALS).tolist()
     return Played(
@@ -131,17 +134,12 @@ def play_task(player: Any, task: Task, runs: int | list[int], seed: int, **optio
     )
 
 
-def _players(sources: list[Any]) -> list[tuple[AgentRecord, Any]]:
+def _players(sources: list[Any]) -> dict[str, Player]:
     """Each built-in agent once, and a different name for every agent."""
-    players: list[tuple[AgentRecord, Any]] = []
-    built_in = set()
-    for source in sources:
-        player = as_player(source)
-        agent, text = describe_agent(player, source), source_of(player)
-        if text is None or text not in built_in:
-            built_in.add(text)
-            name = distinct(agent.name, [other.name for other, _ in players])
-            players.append((agent.model_copy(update={"name": name}), player))
+    players: dict[str, Player] = {}
+    for player in map(as_player, sources):
+        if not (player.built_in and player.name in players and players[player.name].built_in):
+            players[distinct(player.name, players)] = player
     return players
 
 

@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,11 +11,12 @@ import numpy as np
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation.scheduling import progress_bar
-from delayed_bandit_env.leaderboard.entries import Entry, Failed, Played, SuiteRecord, load_entry
+from delayed_bandit_env.leaderboard.entries import AgentRecord, Entry, Failed, Played, SuiteRecord, load_entry
 from delayed_bandit_env.leaderboard.fingerprints import describe_suite
-from delayed_bandit_env.leaderboard.scoring import DECIMALS, describe_agent, play_task
+from delayed_bandit_env.leaderboard.scoring import DECIMALS, play_task
+from delayed_bandit_env.players import Player, as_player
+from delayed_bandit_env.players.texts import parse_agent
 from delayed_bandit_env.suites import SUITES, Suite, Task
-from delayed_bandit_env.wrappers.names import as_player, parse_agent
 
 
 class Verdict(NamedTuple):
@@ -46,12 +48,7 @@ def verify(
     if describe_suite(suite) != entry.suite:
         return Verdict(0, [f"its tasks or tapes are not those of {suite.name}"])
 
-    found, claimed = describe_agent(player), entry.agent
-    differences = []
-    if found.name not in (claimed.name, re.sub(r" \(\d+\)$", "", claimed.name)):
-        differences.append(f"the agent is {found.name}, and the file says {claimed.name}")
-    elif (found.settings, found.informed) != (claimed.settings, claimed.informed):
-        differences.append("the agent's settings, or whether it is informed, differ from the file's")
+    differences = list(_compare_agents(player, entry.agent))
     with progress_bar(count * sum(task.horizon for task in suite.tasks), progress) as tick:
         for task in suite.tasks:
             runs = sorted(random.sample(range(entry.runs), count))
@@ -59,6 +56,23 @@ def verify(
             if difference := _compare(entry.results[task.name], again, runs):
                 differences.append(f"{task.name}: {difference}")
     return Verdict(count * len(suite.tasks), differences)
+
+
+def _compare_agents(player: Player, claimed: AgentRecord) -> Iterator[str]:
+    """A file's name and settings for a user's agent may say less than the agent's do, but nothing else."""
+    name = re.sub(r" \(\d+\)$", "", claimed.name)
+    words = iter(_words(player.name))
+    if name != player.name and (player.built_in or not all(word in words for word in _words(name))):
+        yield f"the agent is {player.name}, and the file says {claimed.name}"
+    elif claimed.informed != player.informed or any(
+        player.settings.get(key) != own for key, own in claimed.settings.items()
+    ):
+        yield "the agent's settings, or whether it is informed, differ from the file's"
+
+
+def _words(name: str) -> list[str]:
+    """Without the tags, which depend on how the agent was handed in."""
+    return re.findall(r"[^\s(),]+", re.sub(r" #[0-9a-f]{6}\b", "", name))
 
 
 def _compare(stored: Played | Failed, again: Played | Failed, runs: list[int]) -> str | None:

@@ -9,11 +9,11 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.evaluation import Result, evaluate_many
 from delayed_bandit_env.evaluation.scheduling import progress_bar
 from delayed_bandit_env.logs import Log, ReplayBandit, as_log
+from delayed_bandit_env.players import as_player
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.protocols import Floats, Ints
 from delayed_bandit_env.replay import diagnostics
 from delayed_bandit_env.replay.report import Contender, ReplayReport
-from delayed_bandit_env.wrappers.names import as_player, name_of
 
 DEFAULT_AGENTS = ("anticipate", "delayed-thompson", "delayed-klucb")
 BOOTSTRAPS = 40
@@ -48,7 +48,7 @@ def replay(
         runs = min(200, max(BOOTSTRAPS, STEP_BUDGET // horizon))
     runs = checks.whole("runs", runs, 2, 100_000)
     players = [as_player(agent) for agent in ([agents] if isinstance(agents, str) else agents)]
-    players = [player for player in players if name_of(player) != "uniform"]
+    players = [player for player in players if player.name != "uniform"]
     lineups = [[*players, "uniform"]] + [players] * (len(bandits) - 1) * bool(players)
     sample_runs = _runs_by_sample(seed, first=runs, each=-(-runs // BOOTSTRAPS))
     checkpoints = np.unique(np.geomspace(1, horizon, 400).round())

@@ -1,7 +1,6 @@
-"""Players that map observations to actions: a Stable-Baselines3 model, or any function."""
+"""Stable-Baselines3 models as players."""
 
 import pickle
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +8,16 @@ import numpy as np
 from gymnasium import spaces
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import CannotPlay
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.envs.episode import summary_size
+from delayed_bandit_env.needs import Needs
+from delayed_bandit_env.players.descriptions import Description, tag
+from delayed_bandit_env.players.predictors import Predictor
 
+_NEEDS_STATISTICS = (
+    "would see other numbers without its statistics. Save them beside model.zip as model.vecnormalize.pkl, or use"
+    " TrainedModel(model, normalize=...)"
+)
 _ALGORITHMS = {
     "ppo": ("stable_baselines3", "PPO"),
     "a2c": ("stable_baselines3", "A2C"),
@@ -21,56 +26,31 @@ _ALGORITHMS = {
 }
 
 
-class Predictor:
-    """A function from a batch of observations to an action for each, or to a row of chances for each.
-
-    A function that returns a single action is taken to expect a single observation, and is called per run.
-    """
-
-    trained = False
-
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function = function
-        self.name = getattr(function, "__name__", type(function).__name__)
-
-    def observation_form(self, n_arms: int) -> str | None:
-        """None takes the environment's."""
-        return None
-
-    def predict(self, observations: Any, memory: Any) -> tuple[Any, Any]:
-        """Actions or chances, and the memory for the next step."""
-        if memory != "one at a time" and np.ndim(answer := self.function(observations)):
-            return answer, None
-        if isinstance(observations, dict):
-            rows = zip(*observations.values(), strict=True)
-            observations = [dict(zip(observations, row, strict=True)) for row in rows]
-        return [self.function(observation) for observation in observations], "one at a time"
-
-
 class TrainedModel(Predictor):
     """A Stable-Baselines3 model. Its actions are sampled, because a bandit policy explores by sampling.
 
-    `normalize` is its `VecNormalize`; by default that of the model's own environment.
+    Args:
+        normalize: its `VecNormalize`; by default that of the model's own environment. False says that its
+            observations were not normalised, where the model no longer shows that.
+        deterministic: play the most likely action instead.
     """
-
-    informed = trained = True
 
     def __init__(self, model: Any, normalize: Any = None, deterministic: bool = False) -> None:
         self.policy, self.deterministic = model.policy, deterministic
         self.exploration = getattr(model, "exploration_rate", 0.0)
         self.name = f"sb3 {type(model).__name__}" + (" (most likely action)" if deterministic else "")
-        self.normalize = model.get_vec_normalize_env() if normalize is None else normalize
-        if self.normalize is None and _saw_normalised(model):
-            raise InputError(
-                "this model was trained under VecNormalize, and would see other numbers without its statistics."
-                " Save them beside model.zip as model.vecnormalize.pkl, or use TrainedModel(model, normalize=...)"
-            )
+        self.normalize = _statistics_of(model) if normalize is None else normalize
+        actions, size = self.policy.action_space, spaces.flatdim(self.policy.observation_space)
+        if not isinstance(actions, spaces.Discrete) or size != summary_size(int(actions.n)):
+            raise InputError("the model was not trained on this package's observations")
 
-    def observation_form(self, n_arms: int) -> str:
-        space = self.policy.observation_space
-        if self.policy.action_space != spaces.Discrete(n_arms) or spaces.flatdim(space) != summary_size(n_arms):
-            raise CannotPlay(f"the model was not trained on this package's observations of {n_arms} arms")
-        return "summary" if isinstance(space, spaces.Dict) else "flat"
+    def describe(self) -> Description:
+        statistics = self.normalize.obs_rms if self.normalize and self.normalize.norm_obs else None
+        name = self.name + tag([*self.policy.state_dict().values(), self.exploration, statistics])
+        return Description(name, informed=True, trained=True, needs=Needs(n_arms=int(self.policy.action_space.n)))
+
+    def observation_form(self) -> str:
+        return "summary" if isinstance(self.policy.observation_space, spaces.Dict) else "flat"
 
     def predict(self, observations: Any, memory: Any) -> tuple[Any, Any]:
         import torch
@@ -98,13 +78,29 @@ class TrainedModel(Predictor):
         return np.eye(rows.shape[1])[rows.argmax(axis=1)] if self.deterministic else rows, memory
 
 
-def _saw_normalised(model: Any) -> bool:
-    """A model keeps its last observations, and normalised ones lie outside their space."""
+def _statistics_of(model: Any) -> Any:
+    """The model's `VecNormalize`, or None if it surely needs none."""
+    normalize = model.get_vec_normalize_env()
+    if normalize is not None and _has_seen_observations(normalize):
+        return normalize
     space, seen = model.observation_space, model._last_obs
-    if seen is None:
-        return False
-    pairs = [(space[key], seen[key]) for key in seen] if isinstance(seen, dict) else [(space, seen)]
-    return any(isinstance(box, spaces.Box) and ((rows < box.low) | (rows > box.high)).any() for box, rows in pairs)
+    if seen is not None and normalize is None:  # normalised observations lie outside their space
+        pairs = [(space[key], seen[key]) for key in seen] if isinstance(seen, dict) else [(space, seen)]
+        if any(isinstance(box, spaces.Box) and ((rows < box.low) | (rows > box.high)).any() for box, rows in pairs):
+            raise InputError(f"this model was trained under VecNormalize, and {_NEEDS_STATISTICS}")
+    elif model._last_original_obs is not None:  # loading with an environment drops the last observations
+        raise InputError(
+            f"this model may have been trained under VecNormalize, and then {_NEEDS_STATISTICS}."
+            " If it was not, load it without env=, or use TrainedModel(model, normalize=False)"
+        )
+    return None
+
+
+def _has_seen_observations(normalize: Any) -> bool:
+    if not normalize.norm_obs:
+        return True
+    statistics = normalize.obs_rms.values() if isinstance(normalize.obs_rms, dict) else [normalize.obs_rms]
+    return all(own.count >= 1 for own in statistics)
 
 
 def is_model(thing: object) -> bool:

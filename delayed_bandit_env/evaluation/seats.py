@@ -1,6 +1,5 @@
 """How the run loop reaches an agent: inside the same machine code, or by calling back to Python."""
 
-import copy
 import ctypes
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +10,7 @@ from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.compilation.primitives import ask_python, call_python, checked_arm, clone
 from delayed_bandit_env.evaluation.match import Scores
+from delayed_bandit_env.players import Player
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.noise import Keys
 from delayed_bandit_env.protocols import Ints, Problem
@@ -35,7 +35,7 @@ class Figure:
 
 
 @compilable
-class CompiledPlayer:
+class CompiledSeat:
     """Starts each run from a new copy of the agent, and re-seeds one generator in place."""
 
     prototype: Any
@@ -61,7 +61,7 @@ class CompiledPlayer:
             self.rng_state[word] = self.run_states[run, word]
         self.rng_state[4] = 0
         self.agent = clone(self.prototype)
-        self.agent.reset(self.problem, self.rng)
+        self.agent.reset(clone(self.problem), self.rng)
 
     @hot
     def act(self, step: int) -> Any:
@@ -80,7 +80,7 @@ _BEGIN, _ACT, _OBSERVE, _TRACE, _CHECK = range(5)
 
 
 @compilable
-class CallbackPlayer:
+class CallbackSeat:
     addresses: Ints
 
     def __init__(self, addresses: Ints) -> None:
@@ -104,12 +104,12 @@ class CallbackPlayer:
 
 
 class InterpretedAgent:
-    """The Python end of a `CallbackPlayer`. It must outlive the match, which knows it only by address."""
+    """The Python end of a `CallbackSeat`. It must outlive the match, which knows it only by address."""
 
-    def __init__(self, agent: Any, problem: Problem, seeds: Keys, figure: Any, scores: Scores) -> None:
-        self.prototype, self.problem, self.seeds = agent, problem, seeds
+    def __init__(self, player: Player, problem: Problem, seeds: Keys, figure: Any, scores: Scores) -> None:
+        self.player, self.problem, self.seeds = player, problem, seeds
         self.figure, self.scores = figure, scores
-        self.player = CallbackPlayer(np.zeros(5, np.int64))
+        self.seat = CallbackSeat(np.zeros(5, np.int64))
         self.callbacks: dict[int, Callable[..., Any]] = {}
         self._offer(_BEGIN, self._begin)
         self._offer(_CHECK, lambda choice: checked_arm(choice, problem.n_arms))
@@ -118,11 +118,13 @@ class InterpretedAgent:
 
     def _offer(self, place: int, callback: Callable[..., Any]) -> None:
         self.callbacks[place] = callback
-        self.player.addresses[place] = id(callback)
+        self.seat.addresses[place] = id(callback)
 
     def _begin(self, run: int) -> None:
-        self.agent = copy.deepcopy(self.prototype)
-        self.agent.reset(self.problem, noise.agent_rng(int(self.seeds[run])))
+        self.agent = self.player.fresh()
+        self.agent.reset(
+            self.problem._replace(delay_cdf=self.problem.delay_cdf.copy()), noise.agent_rng(int(self.seeds[run]))
+        )
         self._offer(_ACT, self.agent.act)
         self._offer(_OBSERVE, self.agent.observe)
 

@@ -1,0 +1,105 @@
+"""Operators that Numba lacks: on special methods, with an index that may be None, and NumPy's on a list."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba.core import imputils, types
+from numba.extending import lower_builtin
+
+from delayed_bandit_env.compilation.intrinsics import implements, intrinsic
+from delayed_bandit_env.compilation.kinds import Deque, Struct, unwrapped
+
+
+def _forward(function: Callable[..., Any], special: str, call: Callable[..., Any]) -> None:
+    def choose(instance: Any, *_: Any) -> Any:
+        return call if isinstance(instance, Struct) and hasattr(instance.source, special) else None
+
+    implements(function)(choose)
+
+
+_forward(len, "__len__", lambda instance: instance.__len__())
+_forward(operator.getitem, "__getitem__", lambda instance, key: instance.__getitem__(key))
+_forward(operator.setitem, "__setitem__", lambda instance, key, value: instance.__setitem__(key, value))
+_forward(operator.contains, "__contains__", lambda instance, item: instance.__contains__(item))
+
+
+@implements(bool)
+def _truth(value: Any) -> Any:
+    if isinstance(value, types.DictType) or (isinstance(value, Struct) and hasattr(value.source, "__len__")):
+        return lambda value: len(value) > 0
+    return (lambda value: True) if isinstance(value, Struct) else None
+
+
+@implements(operator.not_)
+def _untruth(value: Any) -> Any:
+    return (lambda value: not bool(value)) if isinstance(value, Struct | types.DictType | types.List) else None
+
+
+@intrinsic
+def _present(_: Any, index: Any) -> Any:
+    """An index that may be None, or a tuple with such, as the index that it is."""
+    kind = types.BaseTuple.from_types([*map(unwrapped, index)]) if isinstance(index, types.BaseTuple) else index.type
+
+    def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return imputils.impl_ret_borrowed(context, builder, kind, context.cast(builder, args[0], index, kind))
+
+    return kind(index), codegen
+
+
+def _may_be_none(container: Any, index: Any) -> bool:
+    parts = index if isinstance(index, types.BaseTuple) else [index]
+    return isinstance(container, types.Array | types.List) and any(isinstance(own, types.Optional) for own in parts)
+
+
+@implements(operator.getitem, boundscheck=True)
+def _get_at_optional(container: Any, index: Any) -> Any:
+    return (lambda container, index: container[_present(index)]) if _may_be_none(container, index) else None
+
+
+@implements(operator.setitem, boundscheck=True)
+def _set_at_optional(container: Any, index: Any, value: Any) -> Any:
+    def set_item(container: Any, index: Any, value: Any) -> None:
+        container[_present(index)] = value
+
+    return set_item if _may_be_none(container, index) else None
+
+
+def _iterate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    (kind,) = signature.args
+    items = kind.field_dict["items"]
+    listed = context.compile_internal(builder, lambda ring: ring.as_list(), items(kind), args)
+    walk = context.get_function("getiter", signature.return_type(items))(builder, [listed])
+    context.nrt.decref(builder, items, listed)
+    return walk
+
+
+lower_builtin("getiter", Deque)(_iterate)
+
+
+def _accept_sequences(function: Callable[..., Any], *kinds: type) -> None:
+    def choose(values: Any) -> Any:
+        return (lambda values: function(np.array([value for value in values]))) if isinstance(values, kinds) else None  # noqa: C416
+
+    implements(function)(choose)
+
+
+for _function in (np.mean, np.median, np.std, np.var, np.sum, np.max, np.min, np.argmax, np.argmin, np.argsort):
+    _accept_sequences(_function, types.List, Deque)
+for _function in (np.array, np.asarray):
+    _accept_sequences(_function, Deque)
+
+
+def _accept_iterables(function: Callable[..., Any]) -> None:
+    def choose(values: Any) -> Any:
+        unlisted = isinstance(
+            values, Deque | types.DictType | types.DictValuesIterableType | types.DictKeysIterableType
+        )
+        return (lambda values: function(list(values))) if unlisted else None
+
+    implements(function)(choose)
+
+
+for _function in (sum, sorted):
+    _accept_iterables(_function)

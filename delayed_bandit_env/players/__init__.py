@@ -1,0 +1,8 @@
+"""Turns whatever a user hands in as an agent into one record, a `Player`."""
+
+from delayed_bandit_env.players.compiled import compiled
+from delayed_bandit_env.players.descriptions import Description, describe
+from delayed_bandit_env.players.models import TrainedModel
+from delayed_bandit_env.players.record import Player, as_agent, as_player
+
+__all__ = ["Description", "Player", "TrainedModel", "as_agent", "as_player", "compiled", "describe"]
