@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.delays import ByReward, Capped, Never
+from delayed_bandit_env.delays import ByReward, Delay, Never, as_delay
+from delayed_bandit_env.delays.window import within_window
 from delayed_bandit_env.game.bandit import Bandit, SimulatedBandit
 from delayed_bandit_env.rewards import Bernoulli, Beta, Between, Gaussian
 
@@ -16,17 +17,26 @@ def _means(means: Any, n_arms: int | None, default: tuple[float, ...] = (0.8, 0.
 
 
 def bandit(
-    rewards: Any = "bernoulli([0.8, 0.9])", delay: Any = 75, horizon: int | None = None, shuffle: bool = False
+    rewards: Any = "bernoulli([0.8, 0.9])",
+    delay: Any = 75,
+    horizon: int | None = None,
+    shuffle: bool = False,
+    update_every: int = 1,
 ) -> Bandit:
     """Any reward process with any delay process."""
-    return SimulatedBandit(rewards, delay, horizon, shuffle)
+    return SimulatedBandit(rewards, delay, horizon, shuffle, update_every)
 
 
 def bernoulli(
-    means: Any = None, n_arms: int | None = None, delay: Any = 75, horizon: int = 1000, shuffle: bool = False
+    means: Any = None,
+    n_arms: int | None = None,
+    delay: Any = 75,
+    horizon: int = 1000,
+    shuffle: bool = False,
+    update_every: int = 1,
 ) -> Bandit:
     """Rewards of 0 or 1. The defaults are the thesis's experiment."""
-    return SimulatedBandit(Bernoulli(_means(means, n_arms), n_arms), delay, horizon, shuffle)
+    return SimulatedBandit(Bernoulli(_means(means, n_arms), n_arms), delay, horizon, shuffle, update_every)
 
 
 def beta(
@@ -36,9 +46,10 @@ def beta(
     delay: Any = 75,
     horizon: int = 1000,
     shuffle: bool = False,
+    update_every: int = 1,
 ) -> Bandit:
     """Continuous rewards in [0, 1]."""
-    return SimulatedBandit(Beta(_means(means, n_arms), n_arms, concentration), delay, horizon, shuffle)
+    return SimulatedBandit(Beta(_means(means, n_arms), n_arms, concentration), delay, horizon, shuffle, update_every)
 
 
 def gaussian(
@@ -48,16 +59,21 @@ def gaussian(
     delay: Any = 75,
     horizon: int = 1000,
     shuffle: bool = False,
+    update_every: int = 1,
 ) -> Bandit:
     """Unbounded normal rewards."""
-    return SimulatedBandit(Gaussian(_means(means, n_arms), n_arms, sd), delay, horizon, shuffle)
+    return SimulatedBandit(Gaussian(_means(means, n_arms), n_arms, sd), delay, horizon, shuffle, update_every)
 
 
 def adversarial(
-    rewards: Any = "switching", delay: Any = 75, horizon: int | None = None, shuffle: bool = False
+    rewards: Any = "switching",
+    delay: Any = 75,
+    horizon: int | None = None,
+    shuffle: bool = False,
+    update_every: int = 1,
 ) -> Bandit:
     """A named sequence (switching, late_start, blocks, drifting), or your table of steps by arms."""
-    return SimulatedBandit(rewards, delay, horizon, shuffle)
+    return SimulatedBandit(rewards, delay, horizon, shuffle, update_every)
 
 
 def conversion(
@@ -67,14 +83,15 @@ def conversion(
     window: int | None = 1000,
     horizon: int = 10_000,
     shuffle: bool = False,
+    update_every: int = 1,
 ) -> Bandit:
     """A success is reported late, within the window; a failure when it closes, or never without one."""
     if window is None:
-        delays = ByReward(success=delay, failure=Never())
+        delays: Delay = ByReward(success=delay, failure=Never())
     else:
-        delays = ByReward(success=Capped(delay, checks.whole("window", window)), failure=window)
+        delays = within_window(as_delay(delay), checks.whole("window", window))
     rates = _means(means, n_arms, default=(0.1, 0.05, 0.03), most=0.1)
-    return SimulatedBandit(Bernoulli(rates, n_arms), delays, horizon, shuffle)
+    return SimulatedBandit(Bernoulli(rates, n_arms), delays, horizon, shuffle, update_every)
 
 
 def replay(

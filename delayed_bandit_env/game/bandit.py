@@ -7,7 +7,7 @@ import numpy as np
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_HORIZON, InputError
-from delayed_bandit_env.delays import Constant, Delay, as_delay
+from delayed_bandit_env.delays import Batched, Constant, Delay, as_delay
 from delayed_bandit_env.game.ledger import NONE
 from delayed_bandit_env.game.tape import SimulatedTape, Tape
 from delayed_bandit_env.processes import noise
@@ -15,6 +15,7 @@ from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.processes.noise import Keys
 from delayed_bandit_env.protocols import Floats, Problem
 from delayed_bandit_env.rewards import as_rewards
+from delayed_bandit_env.rewards.base import Payouts
 
 _REWARDS, _DELAYS, _ORDER, _DRAWS = range(4)
 
@@ -55,9 +56,15 @@ class Bandit:
 
 
 class SimulatedBandit(Bandit):
-    def __init__(self, rewards: Any, delay: Any, horizon: int | None = None, shuffle: bool = False) -> None:
+    """`update_every` holds all feedback until the end of a batch of so many steps."""
+
+    def __init__(
+        self, rewards: Any, delay: Any, horizon: int | None = None, shuffle: bool = False, update_every: int = 1
+    ) -> None:
         self.rewards = as_rewards(rewards)
         self.delay = as_delay(delay)
+        if checks.whole("update_every", update_every, 1, MAX_HORIZON) > 1:
+            self.delay = Batched(self.delay, update_every)
         self.shuffle = checks.flag("shuffle", shuffle)
         self.n_arms = int(self.rewards.n_arms)
         self.reward_range = (float(self.rewards.reward_range[0]), float(self.rewards.reward_range[1]))
@@ -72,6 +79,12 @@ class SimulatedBandit(Bandit):
 
     def reel(self, keys: Keys) -> "SimulatedReel":
         return SimulatedReel(self, keys)
+
+    def draw_payouts(self, block: Block) -> Payouts:
+        return self.rewards.draw(block.part(_REWARDS))
+
+    def draw_delays(self, block: Block) -> Floats:
+        return self.delay.draw(block.part(_DELAYS))
 
     @cached_property
     def delay_cdf(self) -> Floats:
@@ -95,18 +108,17 @@ class SimulatedReel:
 
     def advance(self, steps: int) -> SimulatedTape:
         block = self.block = self.block.following(steps)
-        payouts = self.bandit.rewards.draw(block.part(_REWARDS))
-        delays = self.bandit.delay.draw(block.part(_DELAYS))
+        payouts, delays = self.bandit.draw_payouts(block), self.bandit.draw_delays(block)
         return SimulatedTape(block.part(_DRAWS), payouts, delays, self.order, self.best)
 
     def _expected_totals(self, keys: Keys) -> Floats:
         """Runs by arms. The best arm must be known from the first step, so this reads the tape ahead."""
         rewards, n_arms, horizon = self.bandit.rewards, self.bandit.n_arms, self.bandit.horizon
-        block = Block(keys, n_arms, horizon).part(_REWARDS)
+        block = Block(keys, n_arms, horizon)
         totals = np.zeros((len(keys), n_arms))
         while block.stop < horizon:
             block = block.following(1 if rewards.stationary else max(1, 2**15 // n_arms))
-            means = np.array(rewards.draw(block).means, ndmin=3, copy=None)
+            means = np.array(self.bandit.draw_payouts(block).means, ndmin=3, copy=None)
             if rewards.stationary:
                 return totals + means[:, 0] * horizon
             totals += means.sum(axis=1) * ((block.stop - block.start) // means.shape[1])

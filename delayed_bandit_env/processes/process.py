@@ -37,6 +37,15 @@ class Process:
             cls.text_name = re.sub(r"(?<=.)([A-Z])", r"_\1", cls.__name__).lower()
             Process.named[cls.text_name] = cls
 
+    def parts(self) -> list["Process"]:
+        """The processes that this one is made of."""
+        held = (part for value in vars(self).values() for part in (value if isinstance(value, list) else [value]))
+        return [part for part in held if isinstance(part, Process)]
+
+    def has_text_form(self) -> bool:
+        """Whether it is built in through and through, so that its `repr` says all there is to know."""
+        return bool(self.text_name) and all(part.has_text_form() for part in self.parts())
+
     def __repr__(self) -> str:
         if not self.text_name:
             return type(self).__name__
