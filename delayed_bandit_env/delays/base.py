@@ -35,10 +35,9 @@ class Delay(Process, named=False):
 
     def check_arms(self, n_arms: int) -> None:
         """Refuse a game whose number of arms does not fit."""
-        for value in vars(self).values():
-            for part in value if isinstance(value, list) else [value]:
-                if isinstance(part, Delay):
-                    part.check_arms(n_arms)
+        for part in self.parts():
+            if isinstance(part, Delay):
+                part.check_arms(n_arms)
 
 
 class Law(Delay, named=False):
@@ -69,21 +68,8 @@ class Never(Delay):
         return np.array(math.inf)
 
 
-class _Frozen(Law, named=False):
-    def __init__(self, distribution: Any) -> None:
-        self.distribution = distribution
-        if not distribution.support()[0] >= 0:
-            raise InputError(f"{self} can give a negative delay: use a distribution that starts at 0 or above")
-
-    def quantile(self, chance: Floats) -> Floats:
-        return np.asarray(self.distribution.ppf(chance), np.float64)
-
-    def __repr__(self) -> str:
-        return f"scipy.stats.{self.distribution.dist.name}{self.distribution.args}{self.distribution.kwds or ''}"
-
-
 def as_delay(delay: Any) -> Delay:
-    """From a whole number, a text form, a `Delay` or a frozen `scipy.stats` distribution."""
+    """From a whole number, a text form, a `Delay` or a `scipy.stats` distribution."""
     if isinstance(delay, str):
         delay = parse_process(delay, "delay", Delay, ArmDraw)
     if delay is Never or (isinstance(delay, float) and delay == math.inf):
@@ -92,11 +78,13 @@ def as_delay(delay: Any) -> Delay:
         return delay
     if isinstance(delay, Real):
         return Constant(delay)  # type: ignore[arg-type]
-    if hasattr(delay, "ppf") and hasattr(delay, "dist"):
-        return _Frozen(delay)
+    if hasattr(delay, "support") and (hasattr(delay, "ppf") or hasattr(delay, "icdf")):
+        from delayed_bandit_env.delays.distributions import SciPyLaw
+
+        return SciPyLaw(delay)
     raise InputError(
-        f"a delay is a whole number, a text such as 'uniform(0, 150)', a Delay or a frozen scipy.stats"
-        f" distribution, not {delay!r:.80}"
+        f"a delay is a whole number, a text such as 'uniform(0, 150)', a Delay or a scipy.stats distribution"
+        f" of one number, not {delay!r:.80}"
     )
 
 
