@@ -117,3 +117,32 @@ def test_starting_up_loads_nothing_heavy(python):
         "print([name for name in ('numba', 'torch', 'matplotlib', 'scipy', 'polars') if name in sys.modules])"
     )
     assert python("-c", code) == "[]"
+
+
+FLATTEN_SETS = """
+import resource
+import gymnasium as gym
+import delayed_bandit_env
+
+resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))  # one-hot, a step would take 8 GB
+settings = {"id": "DelayedBernoulli-v0", "means": [0] * 99_999 + [1], "delay": "batch(2)", "observation": "sets"}
+bare = gym.make(**settings)
+env = gym.wrappers.FlattenObservation(bare)
+env.reset(seed=0)
+env.step(7)
+flat = env.step(99_999)[0]
+assert flat in env.observation_space
+assert gym.spaces.unflatten(bare.observation_space, flat) == ((0, 7, 0), (1, 99_999, 1))
+assert gym.spaces.flatdim(bare.observation_space.feature_space) == 3
+envs = gym.make_vec(num_envs=2, vectorization_mode="sync", wrappers=[gym.wrappers.FlattenObservation], **settings)
+envs.reset(seed=0)
+envs.step([0, 7])
+for rows in (flat, envs.step([0, 99_999])[0][1]):
+    print([row.tolist() for row in rows])
+"""
+
+
+def test_sets_flatten_to_three_numbers_an_arrival_in_little_memory(python):
+    assert python("-W", "error", "-c", FLATTEN_SETS).splitlines() == ["[[0.0, 7.0, 0.0], [1.0, 99999.0, 1.0]]"] * 2
+    step, arm, _ = make(observation="sets").observation_space.feature_space
+    assert (step, arm) == (gym.spaces.Discrete(10**9), gym.spaces.Discrete(2))

@@ -11,6 +11,7 @@ from gymnasium import spaces
 
 from delayed_bandit_env.checks import MAX_HORIZON
 from delayed_bandit_env.envs.episode import FEATURES, Summary
+from delayed_bandit_env.envs.index_space import Index
 from delayed_bandit_env.game.bandit import Bandit
 from delayed_bandit_env.protocols import Feedback, within_unit
 
@@ -49,7 +50,7 @@ def observation_space(form: str, bandit: Bandit) -> spaces.Space[Any]:
     low, high = (0.0, 1.0) if unit else (-_LARGEST, _LARGEST)
     if form == "sets":
         reward = spaces.Box(low, high, shape=(), dtype=np.float64)
-        entry = spaces.Tuple([spaces.Discrete(MAX_HORIZON), spaces.Discrete(bandit.n_arms), reward])
+        entry = spaces.Tuple([Index(MAX_HORIZON), Index(bandit.n_arms), reward])
         return spaces.Sequence(entry)
     bounds = {
         "arrived": (0.0, MAX_HORIZON),
