@@ -33,10 +33,11 @@ class CentreReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
         self.unpaid = 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        outcome = super().reset(seed=seed, options=options)  # first, so that a refused reset changes nothing
         if seed is not None:
             self.centre = RunningCentre()
         self.unpaid = 0
-        return super().reset(seed=seed, options=options)
+        return outcome
 
     def step(self, action: Any) -> Any:
         observation, reward, terminated, truncated, info = self.env.step(action)

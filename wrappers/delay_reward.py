@@ -1,5 +1,6 @@
 """This package's delay processes on any Gymnasium environment."""
 
+import copy
 from typing import Any
 
 import gymnasium as gym
@@ -7,6 +8,7 @@ import numpy as np
 
 from delayed_bandit_env.checks import MAX_HORIZON
 from delayed_bandit_env.delays import as_delay
+from delayed_bandit_env.envs.resets import next_episode
 from delayed_bandit_env.game.ledger import NONE, Ledger
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.block import Block
@@ -24,25 +26,24 @@ class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
     """
 
     def __init__(self, env: gym.Env[Any, Any], delay: Any) -> None:
+        self.delay = as_delay(delay)  # before it is copied for the record: see delays/distributions.py
         gym.utils.RecordConstructorArgs.__init__(self, delay=delay)
         super().__init__(env)
-        self.delay = as_delay(delay)
         self._arms = env.action_space if isinstance(env.action_space, gym.spaces.Discrete) else None
         self._n_arms = 1 if self._arms is None else int(self._arms.n)
         self.delay.check_arms(self._n_arms)
         self._in_flight = Ledger()
-        self._seed = int(np.random.default_rng().integers(2**63))
-        self._resets = 0
+        self._last_generator: np.random.Generator | None = None
+        self._seed = self._episode = 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
-        if seed is not None:
-            self._seed, self._resets = noise.as_seed(seed), 0
-        keys = noise.episode_keys(np.array([self._seed], np.uint64), self._resets)
+        upcoming = self._upcoming_episode(seed)
+        observation, info = super().reset(seed=seed, options=options)
+        (self._seed, self._episode), self._last_generator = upcoming, self.np_random
+        keys = noise.episode_keys(np.array([self._seed], np.uint64), self._episode)
         self._block = Block(noise.branch(keys, _OWN_STREAM), self._n_arms, MAX_HORIZON)
-        self._resets += 1
         self._in_flight.reset(0)
         self._step, self._unpaid = 0, 0.0
-        observation, info = super().reset(seed=seed, options=options)
         return observation, {**info, "feedback": ()}
 
     def step(self, action: Any) -> Any:
@@ -63,3 +64,11 @@ class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         paid = self._unpaid if terminated or truncated else float(sum(new.reward for new in feedback))
         self._unpaid -= paid
         return observation, paid, terminated, truncated, {**info, "feedback": tuple(feedback)}
+
+    def _upcoming_episode(self, seed: int | None) -> tuple[int, int]:
+        """Its seed and number. Only a copy of `np_random` is drawn from, so the episodes inside stay as they are."""
+        if seed is not None:
+            return noise.as_seed(seed), 0
+        if self.np_random is self._last_generator:
+            return self._seed, self._episode + 1
+        return next_episode(copy.deepcopy(self.np_random), self.np_random_seed)

@@ -34,10 +34,11 @@ class Undelay(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         self._over = True
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        outcome = super().reset(seed=seed, options=options)  # first, so that a refused reset changes nothing
         self._queues.reset(self._bandit.n_arms)
         self._view = UndelayedSummary(self._bandit.n_arms, self._bandit.horizon)
         self._pulls, self._over = 0, False
-        return super().reset(seed=seed, options=options)
+        return outcome
 
     def step(self, action: Any) -> Any:
         if self._over:

@@ -8,7 +8,7 @@ import numpy as np
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation.primitives import checked_arm
-from delayed_bandit_env.envs import observations, rendering
+from delayed_bandit_env.envs import observations, rendering, resets
 from delayed_bandit_env.envs.episode import Episode, summary_size
 from delayed_bandit_env.envs.presets import PRESETS
 from delayed_bandit_env.game.bandit import Bandit
@@ -66,17 +66,12 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
         self._shape = observations.shaper(observation, self.n_arms)
         self._episode = Episode(Game(self.n_arms, self.horizon, self.bandit.lag), pays_at_once=reward == "immediate")
         self._episode.over = True
-        self._seed: int | None = None
-        self._resets = 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        if seed is not None:
-            self._seed, self._resets = noise.as_seed(seed), 0
-            super().reset(seed=self._seed)
-        elif self._seed is None:
-            self._seed = int(self.np_random.integers(2**63))
-        self._reel = self.bandit.reel(noise.episode_keys(np.array([self._seed], np.uint64), self._resets))
-        self._resets += 1
+        resets.check_options(options)
+        super().reset(seed=None if seed is None else checks.whole("seed", seed))
+        tape_seed, episode = resets.next_episode(self.np_random, self.np_random_seed)
+        self._reel = self.bandit.reel(noise.episode_keys(np.array([tape_seed], np.uint64), episode))
         self._load_block()
         self._episode.reset()
         self._summary = np.zeros(summary_size(self.n_arms), np.float32)
@@ -109,7 +104,7 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
         return observation, paid, episode.over, False, info
 
     def render(self) -> Any:
-        if self._seed is None:
+        if not hasattr(self, "_history"):
             raise ResetNeeded("render needs a reset first")
         return self._history and self._history.render(self.render_mode)
 

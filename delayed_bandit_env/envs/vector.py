@@ -9,12 +9,13 @@ from gymnasium.vector.utils import batch_space
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation.native import Native
-from delayed_bandit_env.envs import observations, rendering
+from delayed_bandit_env.envs import observations, rendering, resets
 from delayed_bandit_env.envs.env import DelayedBanditEnv, ResetNeeded
 from delayed_bandit_env.envs.episode import Episode
 from delayed_bandit_env.envs.fleet import FeedbackBatch, Fleet
 from delayed_bandit_env.game.game import Game
 from delayed_bandit_env.processes import noise
+from delayed_bandit_env.processes.noise import Keys
 from delayed_bandit_env.protocols import Floats, Ints
 
 BLOCK_CELLS = 2**20
@@ -40,19 +41,21 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
         game = Game(single.n_arms, single.horizon, self.bandit.lag)
         self._fleet = Fleet(Episode(game, single.reward == "immediate"), self.num_envs)
         self._native = Native(self._fleet)
-        self._seeds = self.np_random.integers(2**63, size=self.num_envs, dtype=np.uint64)
-        self._resets = np.zeros(self.num_envs, np.uint64)
+        self._seeds, self._episodes = np.zeros((2, self.num_envs), np.uint64)
+        self._has_own_seed = np.zeros(self.num_envs, np.bool_)
+        self._last_generator: np.random.Generator | None = None
         self._tape: Native | None = None
         self._play: Any = None
         self._everyone = np.ones(self.num_envs, np.bool_)
 
     def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        if options and not np.all(options.get("reset_mask", True)):
-            raise InputError("the copies reset together: for a partial reset, use vectorization_mode='sync'")
-        if seed is not None:
-            self._seed_copies(seed)
-        self.reel = self.bandit.reel(noise.episode_keys(self._seeds, self._resets))
-        self._resets += 1
+        resets.check_options(options, known=["reset_mask"])
+        if options and not np.array_equal(options["reset_mask"], self._everyone):
+            raise InputError(
+                f"the copies reset together, so reset_mask must be {self.num_envs} times true."
+                " For a partial reset, use vectorization_mode='sync'"
+            )
+        self.reel = self.bandit.reel(self._next_keys(seed))
         self._steps = self._stop = 0
         self._load_block()
         self._native.method("reset")()
@@ -82,6 +85,13 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
             history.record(arms[copy], info["feedback"][copy])
         return observation, self._fleet.paid.copy(), ended, never, info
 
+    @property
+    def np_random_seed(self) -> Any:
+        """After a list of seeds, one for each copy, as in `SyncVectorEnv`."""
+        if self._has_own_seed.any() and self.np_random is self._last_generator:
+            return tuple(self._seeds.tolist())
+        return super().np_random_seed
+
     def scores(self) -> Floats:
         """So far, rows of pseudo-regret, regret, reward and steps. For scoring only: they reveal the arms."""
         return np.asarray(self._native.method("scores")())
@@ -91,16 +101,25 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
             raise ResetNeeded("render needs a reset first")
         return tuple(history.render(self.render_mode) for history in self._histories) or None
 
-    def _seed_copies(self, seed: Any) -> None:
-        if np.ndim(seed) == 0:
-            first = noise.as_seed(seed)
-            super().reset(seed=first)
-            seed = range(first, first + self.num_envs)
-        if len(seed) != self.num_envs:
-            raise InputError(f"there are {len(seed)} seeds for {self.num_envs} copies")
-        for copy, own in enumerate(seed):
-            if own is not None:
-                self._seeds[copy], self._resets[copy] = noise.as_seed(own), 0
+    def _next_keys(self, seed: Any) -> Keys:
+        """Copy i follows `np_random` with its seed raised by i, unless a list has since given it a seed of its own."""
+        listed = self._listed_seeds(seed) if np.ndim(seed) else {}
+        if seed is not None and not np.ndim(seed):
+            super().reset(seed=checks.whole("seed", seed))
+        first, episode = resets.next_episode(self.np_random, super().np_random_seed)
+        if self.np_random is not self._last_generator:
+            self._last_generator, self._has_own_seed[:] = self.np_random, False
+        in_a_row = first + np.arange(self.num_envs, dtype=np.uint64)
+        self._seeds = np.where(self._has_own_seed, self._seeds, in_a_row)
+        self._episodes = np.where(self._has_own_seed, self._episodes + 1, episode)
+        for copy, own in listed.items():
+            self._seeds[copy], self._episodes[copy], self._has_own_seed[copy] = own, 0, True
+        return noise.episode_keys(self._seeds, self._episodes)
+
+    def _listed_seeds(self, seeds: Any) -> dict[int, int]:
+        if len(seeds) != self.num_envs:
+            raise InputError(f"there are {len(seeds)} seeds for {self.num_envs} copies")
+        return {copy: noise.as_seed(seed) for copy, seed in enumerate(seeds) if seed is not None}
 
     def _as_arms(self, actions: Any) -> Ints:
         arms = np.asarray(actions)

@@ -41,7 +41,9 @@ def branch(key: Any, name: Any) -> Any:
 
 
 def as_seed(seed: Any) -> int:
-    return whole("seed", seed, 0, 2**64 - 2**11)
+    """In 64 bits. A longer seed, such as Gymnasium makes when it is given none, is folded into them."""
+    high, low = divmod(whole("seed", seed), 2**64)
+    return (low + bits(0, as_seed(high))) & _WORD if high else low
 
 
 def run_seeds(seed: int, runs: NDArray[np.int64]) -> Keys:
