@@ -6,11 +6,11 @@ PIP = -m pip install --quiet --constraint constraints.txt
 run: .venv/run.stamp  ## rank the thesis's agents, with a plot
 	.venv/bin/delayed-bandit leaderboard --suite thesis-v1 --plot results/thesis-v1/leaderboard.png
 
-test: .venv/test.stamp browser  ## lint, check types and test
+test: .venv/test.stamp browser  ## lint, check types, and test both the checkout and its wheel
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	.venv/bin/pytest -q --numprocesses auto
+	.venv/bin/pytest -q --numprocesses auto --dist loadgroup
 
 benchmark: .venv/test.stamp .venv-peers/stamp  ## time everything beside the peers
 	.venv/bin/python benchmarks/run.py --peers .venv-peers/bin/python $(PARTS)

@@ -1,10 +1,8 @@
-"""The project as a whole: its layers, its packaging, its examples and its docs."""
+"""The project as a whole: its layers, its examples and its docs."""
 
 import ast
 import re
 import shlex
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,6 +11,7 @@ from delayed_bandit_env.cli.arguments import build_parser
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 # A part may import only from the layers before its own, or from its own.
 LAYERS = [
     {"checks", "files", "protocols", "text"},
@@ -26,6 +25,10 @@ LAYERS = [
 ]
 
 
+def python_blocks(page):
+    return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+
+
 def test_imports_run_one_way():
     layer = {part: index for index, parts in enumerate(LAYERS) for part in parts} | {"__version__": 0}
     package = ROOT / "delayed_bandit_env"
@@ -37,31 +40,7 @@ def test_imports_run_one_way():
                         assert layer[part] <= layer[top.stem], f"{file} imports {part}"
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_read_only_outside_the_checkout(source, python, tmp_path):
-    copy, site = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(ROOT, copy, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__", "results"))
-    if source == "wheel":
-        python("-m", "build", "--no-isolation", copy)  # the wheel is built from the sdist
-        (target,) = (copy / "dist").glob("*.whl")
-    else:
-        author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
-        for command in (["init"], ["add", "."], [*author, "commit", "-m", "copy"]):
-            subprocess.run(["git", *command], cwd=copy, check=True, capture_output=True)
-        target = f"git+{copy.as_uri()}"
-    python("-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation", "--target", site, target)
-    shutil.rmtree(copy)
-    assert {path.name for path in site.iterdir() if "dist-info" not in path.name} == {"bin", "delayed_bandit_env"}
-    before = {path: path.stat().st_mtime_ns for path in site.rglob("*")}
-    where = python("-B", "-c", "import delayed_bandit_env.agents as a; print(a.__file__)", PYTHONPATH=str(site))
-    assert Path(where).is_relative_to(site)
-    for suite in ("thesis-v1", "core-v1"):
-        command = [site / "bin" / "delayed-bandit", "leaderboard", "--suite", suite]
-        assert "delayed-thompson" in python("-B", *command, PYTHONPATH=str(site))
-    assert {path: path.stat().st_mtime_ns for path in site.rglob("*")} == before
-
-
-@pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name)
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
 def test_an_example_runs(example, python):
     assert re.search(r"\d", python(example))
 
@@ -69,7 +48,7 @@ def test_an_example_runs(example, python):
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
 def test_a_pages_code_runs_and_its_commands_and_links_are_real(page, python):
     text = page.read_text(encoding="utf-8")
-    if blocks := re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+    if blocks := python_blocks(page):
         python("-c", "\n".join(blocks))
     for command in re.findall(r"^delayed-bandit (.*)", text.replace("\\\n", " "), re.MULTILINE):
         assert build_parser().parse_args(shlex.split(command, comments=True)).command
