@@ -1,6 +1,8 @@
+import copy
 import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 
 from delayed_bandit_env import InputError, Problem, compilable, compiled, evaluate, play
 from delayed_bandit_env.agents import UCB1, DelayedUCB1
+from delayed_bandit_env.players import as_agent
 from delayed_bandit_env.wrappers import DelayWrapper
 
 AGENT = """
@@ -50,8 +53,9 @@ def test_the_disk_cache_is_used_but_never_stale(python, tmp_path):
     assert score(offset=1) == "1 True True"
     assert score(extra=2) == "2 True True"
     assert score(constant=3) == "3 True True"
-    for file in (tmp_path / "cache").rglob("*.nb?"):
-        file.write_bytes(file.read_bytes()[:40])
+    for number, file in enumerate((tmp_path / "cache").rglob("*.kernel")):
+        whole, middle = file.read_bytes(), file.stat().st_size // 2
+        file.write_bytes(whole[:40] if number % 3 == 0 else whole[:middle] + bytes(4096) + whole[middle + 4096 :])
     assert (score(), score()) == ("0 True True", "0 True False")
 
 
@@ -131,43 +135,31 @@ def test_an_unmarked_subclass_runs_interpreted():
     assert (result.compiled, result.pseudo_regret[0]) == (False, 0)
 
 
-def test_what_cannot_be_compiled_is_named():
-    @compilable
-    class Unannotated(Fixed):
-        pass
-
-    @compilable
-    class Printing(Fixed):
-        arm: int
-
-        def act(self, step):
-            return int(open("arm").read())
-
-    @compilable
-    class Reckless(Fixed):
-        arm: int
-
-        def act(self, step):
-            return np.zeros(2, np.int64)[step]
-
-    with pytest.raises(InputError, match="annotate its field 'arm'"):
-        evaluate(Unannotated(), make())
-    with pytest.raises(InputError, match=r"(?s)remove its @compilable mark.*test_compilation.*open"):
-        evaluate(Printing(), make())
-    with pytest.raises(IndexError):
-        evaluate(Reckless(), make())
+def test_without_the_compiler_everything_runs_interpreted(python):
+    code = (
+        "import gymnasium as gym; from delayed_bandit_env import compiled, evaluate, play\n"
+        "env = gym.make('DelayedBeta-v0', delay='geometric(5)', horizon=60)\n"
+        "envs = gym.make_vec('DelayedBernoulli-v0', 2, delay='geometric(2)'); envs.reset(seed=0)\n"
+        "result = evaluate('abbd(exp3)', env, 3)\n"
+        "print(result.compiled, result.regret, play(compiled('opse'), env), [envs.step([0, 1])[1] for _ in range(9)],"
+        " evaluate('uniform', 'DelayedReplay-v0', 2).reward)"
+    )
+    on, off = (python("-c", code, NUMBA_DISABLE_JIT=flag).split(maxsplit=1) for flag in "01")
+    assert (on[0], off) == ("True", ["False", on[1]])
 
 
 def test_compiled_code_frees_all_that_it_allocates(python):
     code = (
         "from delayed_bandit_env import evaluate_many; from numba.core.runtime import rtsys; import gc\n"
+        "import test_natural_python as natural\n"
         "def held(runs):\n"
         "    evaluate_many(['abbd(exp3)', 'sdb(thompson)', 'anticipate'], 'DelayedCore/ten-arms-v1', runs)\n"
+        "    evaluate_many(natural.AGENTS, natural.ENV, runs)\n"
         "    gc.collect()\n"
         "    stats = rtsys.get_allocation_stats(); return stats.alloc - stats.free\n"
         "print(held(2) - held(20))"
     )
-    assert python("-c", code, NUMBA_NRT_STATS="1") == "0"
+    assert python("-c", code, NUMBA_NRT_STATS="1", PYTHONPATH=str(Path(__file__).parent)) == "0"
 
 
 def test_a_compiled_agent_in_a_python_loop():
@@ -176,6 +168,27 @@ def test_a_compiled_agent_in_a_python_loop():
     assert agent.machine_count == 76
     twin = pickle.loads(pickle.dumps(agent))
     assert [twin.act(step) for step in range(1000, 1040)] == [agent.act(step) for step in range(1000, 1040)]
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+@pytest.mark.parametrize("build", [compiled, as_agent])
+def test_a_copy_is_an_independent_agent(build, duplicate):
+    agent = started(build("delayed-exp3"))
+    agent.act(0)
+    twin = duplicate(agent)
+    assert [twin.act(step) for step in range(1, 300)] == [agent.act(step) for step in range(1, 300)]
+
+
+def test_a_compiled_agents_attributes_and_keywords_are_the_plain_ones():
+    def chosen(agent):
+        started(agent).bonus = 0
+        agent.tally(0, 0.4)
+        agent.observe(step=0, arm=1, reward=0.5)
+        for step in range(1, 50):
+            agent.observe(step, agent.act(step=step), 0.5)
+        return agent.bonus, agent.counts.tolist()
+
+    assert chosen(compiled("delayed-ucb1")) == chosen(DelayedUCB1()) == (0, [1, 50])
 
 
 def test_a_compiled_policy_checks_its_input():

@@ -7,7 +7,7 @@ from helpers import Greedy, delay_lists, finite_delay_lists, make, seeds, starte
 from hypothesis import given
 from hypothesis import strategies as st
 
-from delayed_bandit_env import InputError, Problem, compilable, evaluate, play
+from delayed_bandit_env import CannotPlay, InputError, Problem, compilable, evaluate, play
 from delayed_bandit_env.agents import POLICIES, UCB1, DelayedExp3, DelayedUCB1, EagerThompson, Thompson
 from delayed_bandit_env.wrappers import DelayWrapper
 
@@ -166,6 +166,12 @@ def test_prior_data_waits_until_the_base_asks(mode):
 
 def test_an_arm_that_never_reports_traps_sbbd():
     assert play("sbbd(ucb1)", make(delay="per_arm(never, 0)")).arms[1:] == [0] * 999
+
+
+@pytest.mark.parametrize("compile", [True, False])
+def test_abbd_refuses_to_fill_memory(compile):
+    with pytest.raises(CannotPlay, match="336 copies of 100,000 arms are too many"):
+        evaluate("abbd(epsilon-greedy(1))", make(n_arms=100_000, delay="never"), runs=1, compile=compile)
 
 
 def test_a_base_that_cannot_be_copied_works_from_a_factory():

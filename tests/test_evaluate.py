@@ -181,15 +181,38 @@ def test_bad_arguments_name_their_cause(arguments, cause):
         evaluate(**{"agent": DelayedUCB1, "env": "DelayedBernoulli-v0", **arguments})
 
 
-def test_ctrl_c_stops_a_run_of_hours_and_leaves_no_file(tmp_path):
+ENDLESS = """
+from delayed_bandit_env import compilable
+
+@compilable
+class Endless:
+    def reset(self, problem, rng): pass
+    def observe(self, step, arm, reward): pass
+    def act(self, step):
+        while step >= 500:
+            step = 500 + step % 7
+        return 0
+"""
+
+
+@pytest.mark.parametrize(
+    ("agent", "options"),
+    [
+        ("delayed-thompson", "--horizon 1e9 --set n_arms=100"),
+        ("mine:Endless", "--jobs 1"),
+        ("mine:Endless", "--jobs 2"),
+    ],
+)
+def test_ctrl_c_stops_a_run_of_hours_and_leaves_no_file(tmp_path, agent, options):
+    (tmp_path / "mine.py").write_text(ENDLESS)
     code = (
-        "from delayed_bandit_env import evaluate; from delayed_bandit_env.cli import main; import signal, sys;"
+        "from delayed_bandit_env import evaluate, Task; from delayed_bandit_env.cli import main; import signal, sys;"
         "signal.signal(signal.SIGINT, signal.default_int_handler);"
-        "evaluate('delayed-thompson', 'DelayedBernoulli-v0', 1); print(flush=True);"
-        "sys.exit(main('evaluate --agent delayed-thompson --horizon 1e9 --set n_arms=100 --plot p.png'.split()))"
+        f"evaluate('{agent}', Task('t', 'bernoulli([0, 1])', 9, 0), 1); print(flush=True);"
+        f"sys.exit(main('evaluate --agent {agent} {options} --plot p.png'.split()))"
     )
     with subprocess.Popen(
-        [sys.executable, "-c", code], cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        [sys.executable, "-B", "-c", code], cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE
     ) as child:
         try:
             child.stdout.readline()
@@ -199,4 +222,4 @@ def test_ctrl_c_stops_a_run_of_hours_and_leaves_no_file(tmp_path):
         finally:
             child.kill()
     assert child.returncode == 130
-    assert not list(tmp_path.iterdir())
+    assert [path.name for path in tmp_path.iterdir()] == ["mine.py"]

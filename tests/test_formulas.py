@@ -30,7 +30,7 @@ def fed(agent, rewards_by_arm, pending=(), **problem):
         if hasattr(agent, "pulls"):
             agent.pulls[arm] = len(rewards) + (pending[arm] if pending else 0)
         for reward in rewards:
-            agent.observe(0, arm, reward)
+            agent.tally(arm, reward)
     return agent
 
 

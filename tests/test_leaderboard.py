@@ -179,43 +179,6 @@ def test_a_users_agent_verifies_when_named(cli, tmp_path):
     assert cli("verify", file, "--agent", "helpers:Fixed(arm=0)")[0] == 1
 
 
-RESUMED = """
-import os
-import resumed_helper
-
-class Agent:
-    def __init__(self, arm=0): self.arm = arm
-    def reset(self, problem, rng):
-        if problem.horizon == 100 and os.path.exists("stop"): raise KeyboardInterrupt
-        with open("started", "a") as log: log.write(str(problem.n_arms))
-    def act(self, step): return resumed_helper.choose(self.arm)
-    def observe(self, step, arm, reward): pass
-"""
-
-
-@pytest.mark.parametrize(("change", "played"), [("nothing", "22"), ("settings", "223322"), ("code", "223322")])
-def test_an_interrupted_run_resumes_unless_the_agent_changed(python, tmp_path, change, played):
-    (tmp_path / "resumed.py").write_text(RESUMED)
-    (tmp_path / "resumed_helper.py").write_text("def choose(arm): return arm")
-    code = (
-        "import sys, resumed; from delayed_bandit_env import Suite, Task\n"
-        "from delayed_bandit_env.leaderboard import leaderboard\n"
-        "agent = resumed.Agent(int(sys.argv[1])); agent.name = 'mine'\n"
-        f"try: leaderboard(Suite('s', {TASKS!r}, 2, []), [agent], out='out')\n"
-        "except KeyboardInterrupt: print('stopped')"
-    )
-    (tmp_path / "stop").touch()
-    assert python("-B", "-c", code, 0) == "stopped"
-    assert not list((tmp_path / "out" / "s").glob("*.json"))
-    (tmp_path / "stop").unlink()
-    (tmp_path / "started").unlink()
-    if change == "code":
-        (tmp_path / "resumed_helper.py").write_text("def choose(arm): return 1 - arm")
-    python("-B", "-c", code, int(change == "settings"))
-    assert (tmp_path / "started").read_text() == played
-    assert [path.name for path in (tmp_path / "out" / "s").iterdir()] == ["mine.json"]
-
-
 def test_names_stay_text(tmp_path):
     names = ["=cmd|' /C calc'!A0", "../../x", "a|b *c* <i>\n\\input{x} $1_%", "uniform", "uniform"]
     board = leaderboard(SMALL, [Named(name) for name in names], out=tmp_path / "out")

@@ -39,11 +39,8 @@ def test_an_unseen_arm_is_tried_however_good_the_others_are(name):
 @pytest.mark.parametrize("agent", [agents.DelayedUCB1(), agents.DelayedKLUCB()])
 def test_the_index_of_an_arm_without_new_feedback_keeps_growing(agent):
     started(agent)
-    agent.observe(0, 0, 0.0)
-    for step in range(400):
-        agent.observe(step, 1, float(step % 20 != 0))
-    agent.observe(0, 0, 0.0)
-    agent.observe(0, 0, 0.0)
+    for step in range(403):
+        agent.observe(step, *((1, float(step % 20 != 0)) if step < 400 else (0, 0.0)))
     assert (agent.act(2), agent.act(1_000_000)) == (1, 0)
 
 

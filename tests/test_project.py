@@ -14,10 +14,11 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 # A part may import only from the layers before its own, or from its own.
 LAYERS = [
-    {"checks", "files", "protocols", "text"},
+    {"checks", "files", "needs", "protocols", "text"},
     {"compilation"},
     {"processes", "delays", "rewards", "game", "logs"},
     {"agents", "envs", "suites"},
+    {"players"},
     {"wrappers"},
     {"evaluation"},
     {"leaderboard", "replay", "experiments", "rl"},

@@ -121,6 +121,19 @@ def test_a_model_whose_observations_were_not_normalised_needs_no_statistics(algo
         assert np.array_equal(loaded.regret, given.regret)
 
 
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
+def test_a_model_loaded_with_an_environment_is_never_scored_on_raw_observations(algorithm, tmp_path):
+    envs = VecNormalize(make_vec_env("DelayedBernoulli-v0", 2, env_kwargs=SHORT, seed=0))
+    model = ALGORITHMS[algorithm](envs).learn(128)
+    model.save(tmp_path / "model")
+    for env in (make(**SHORT), VecNormalize(DummyVecEnv([lambda: make(**SHORT)]))):
+        with pytest.raises(InputError, match="trained under VecNormalize"):
+            evaluate(type(model).load(tmp_path / "model", env=env), make(**SHORT))
+    loaded, given = evaluate_many([type(model).load(tmp_path / "model", env=envs), model], make(**SHORT), runs=5)
+    assert np.array_equal(loaded.regret, given.regret)
+    assert loaded.agent == given.agent != evaluate(model.learn(128), make(**SHORT), runs=1).agent
+
+
 def test_a_model_on_arms_that_never_move_is_marked_and_other_arms_are_refused():
     model = ALGORITHMS["a2c"](make(**SHORT)).learn(10)
     assert "MEMORISED" in evaluate(model, make(**SHORT), runs=2).summary()
@@ -152,9 +165,10 @@ def test_the_train_command_learns(cli, tmp_path):
     status, printed, _ = cli("train", "--task", "two-arms", "--steps", "8e5", "--json")
     regrets = json.loads(printed)["pseudo_regret"]
     assert status == 0
-    assert regrets["sb3 PPO"]["mean"] < regrets["delayed-klucb(c=3)"]["mean"]
+    (ppo,) = [regret["mean"] for name, regret in regrets.items() if name.startswith("sb3 PPO #")]
+    assert ppo < regrets["delayed-klucb(c=3)"]["mean"]
     again = evaluate(f"sb3:ppo:{tmp_path}/results/ppo-two-arms.zip", "DelayedCore/two-arms-v1", runs=200)
-    assert again.pseudo_regret.mean() == pytest.approx(regrets["sb3 PPO"]["mean"])
+    assert again.pseudo_regret.mean() == pytest.approx(ppo)
     assert "exists" in cli("train", "--task", "two-arms")[2]
 
 

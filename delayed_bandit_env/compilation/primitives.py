@@ -2,6 +2,7 @@
 
 import copy
 import ctypes
+import math
 import operator
 from numbers import Real
 from typing import Annotated, Any, TypeVar
@@ -77,7 +78,7 @@ def real(reward: Any) -> float:
         return reward
     if not isinstance(reward[()] if isinstance(reward, np.ndarray) else reward, Real | np.bool_):
         raise InputError("a reward must be a number, not {!r}", reward)
-    return float(reward)
+    return float(reward) if abs(reward) < 2**1023 or not isinstance(reward, int) else math.inf
 
 
 def checked_start(problem: Problem, rng: np.random.Generator) -> None:

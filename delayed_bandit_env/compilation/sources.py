@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from delayed_bandit_env.compilation import primitives
-from delayed_bandit_env.compilation.classes import constants, function_of, members, names_in
+from delayed_bandit_env.compilation.classes import constants, function_of, is_ours, members, names_in
 
 _LIBRARIES = sys.stdlib_module_names | {"numpy", "numba", "scipy"}
 _NUMBA = ("numba.experimental.jitclass.base",)
@@ -70,8 +70,9 @@ def _describe(thing: Any, names: list[str], seen: set[object]) -> Iterator[str]:
             names = names_in(thing.__code__)
             used = [thing.__globals__[name] for name in names if name in thing.__globals__]
             cells = closure_of(thing).values()
-            yield f"{thing.__code__.co_filename} {thing.__code__.co_firstlineno}"  # errors name their line
-            yield from _describe((thing.__code__, thing.__defaults__, *used, *cells), names, seen)
+            if not is_ours(thing):  # errors name their line
+                yield f"{thing.__code__.co_filename} {thing.__code__.co_firstlineno} {thing.__code__.co_linetable!r}"
+            yield from _describe((thing.__code__, thing.__defaults__, thing.__kwdefaults__, *used, *cells), names, seen)
     elif is_source(thing):
         yield thing.__name__
         if (visit := (thing, *names)) not in seen:
@@ -80,7 +81,7 @@ def _describe(thing: Any, names: list[str], seen: set[object]) -> Iterator[str]:
             yield from _describe([reachable[name] for name in names if name in reachable], names, seen)
     elif isinstance(thing, CodeType):
         yield f"{thing.co_code.hex()} {thing.co_names} {thing.co_varnames} {thing.co_argcount}"
-        yield thing.co_linetable.hex() + thing.co_exceptiontable.hex()
+        yield thing.co_exceptiontable.hex()
         yield from _describe(thing.co_consts, names, seen)
     elif isinstance(thing, tuple | list):
         yield f"{len(thing)} of {getattr(thing, '_fields', '')}"

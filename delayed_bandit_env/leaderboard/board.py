@@ -12,6 +12,7 @@ from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation.statistics import Estimate, estimate, rank_ranges
 from delayed_bandit_env.leaderboard import tables
 from delayed_bandit_env.leaderboard.entries import Entry, Failed, Played, SuiteRecord
+from delayed_bandit_env.leaderboard.fingerprints import same_suite
 from delayed_bandit_env.protocols import Floats
 
 OVERALL = "overall"
@@ -45,7 +46,8 @@ class Board:
         self.suite = entries[0].suite
         self.entries: dict[str, Entry] = {}
         for entry in entries:
-            self.require_same_suite(entry, self.suite)
+            for other in [entries[0], *self.entries.values()]:
+                self.require_same_suite(entry, other.suite)
             if not any(_repeats(entry, other) for other in self.entries.values()):
                 self.entries[distinct(entry.agent.name, self.entries)] = entry
         self.runs = min(entry.runs for entry in self.entries.values())
@@ -59,7 +61,7 @@ class Board:
 
     @staticmethod
     def require_same_suite(entry: Entry, suite: SuiteRecord) -> None:
-        if entry.suite != suite:
+        if not same_suite(entry.suite, suite):
             what = "other tasks or tapes" if entry.suite.name == suite.name else entry.suite.name
             raise InputError(f"{entry.agent.name} was scored on {what}, so it cannot be ranked on {suite.name}")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.files import write_atomically
 from delayed_bandit_env.leaderboard.entries import Entry, Played, load_entry
+from delayed_bandit_env.leaderboard.fingerprints import same_suite
 from delayed_bandit_env.leaderboard.notices import notify
 
 ASIDE = "set-aside"
@@ -22,7 +23,7 @@ def store(entry: Entry, folder: Path) -> None:
         if earlier and _has_more(earlier, entry):
             notify(f"{path} stays, because it has more than this result, which is in {_set_aside(path, content)}")
             return
-        if not earlier or (earlier.suite, earlier.results) != (entry.suite, entry.results):
+        if not earlier or earlier.results != entry.results or not same_suite(earlier.suite, entry.suite):
             notify(f"{path} had another result, which is now in {_set_aside(path, path.read_bytes())}")
     write_atomically(path, content)
 
@@ -32,7 +33,7 @@ def _has_more(earlier: Entry, entry: Entry) -> bool:
         return {task for task, result in one.results.items() if isinstance(result, Played)}
 
     lost = finished(earlier) & entry.results.keys() - finished(entry)
-    return bool(lost or (finished(earlier) and earlier.runs > entry.runs and earlier.suite == entry.suite))
+    return bool(lost or (finished(earlier) and earlier.runs > entry.runs and same_suite(earlier.suite, entry.suite)))
 
 
 def _set_aside(path: Path, content: bytes) -> Path:

@@ -12,7 +12,7 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation.scheduling import progress_bar
 from delayed_bandit_env.leaderboard.entries import AgentRecord, Entry, Failed, Played, SuiteRecord, load_entry
-from delayed_bandit_env.leaderboard.fingerprints import describe_suite
+from delayed_bandit_env.leaderboard.fingerprints import describe_suite, same_suite
 from delayed_bandit_env.leaderboard.scoring import DECIMALS, play_task
 from delayed_bandit_env.players import Player, as_player
 from delayed_bandit_env.players.texts import parse_agent
@@ -45,7 +45,7 @@ def verify(
     suite = suite or SUITES.get(entry.suite.name) or _rebuild_suite(entry.suite)
     player = as_player(_rebuild_agent(entry) if agent is None else agent)
     count = entry.runs if sample is None else min(checks.whole("sample", sample, 1), entry.runs)
-    if describe_suite(suite) != entry.suite:
+    if not same_suite(describe_suite(suite), entry.suite):
         return Verdict(0, [f"its tasks or tapes are not those of {suite.name}"])
 
     differences = list(_compare_agents(player, entry.agent))
