@@ -134,7 +134,7 @@ def _sdb(base: Any, heuristic: Any = None, rule: Any = None, update_every: int =
 
 
 WRAPPERS = {"sbbd": _sbbd, "abbd": _abbd, "sdb": _sdb}
-BUILT_IN.update(WRAPPERS)  # type: ignore[arg-type]
+BUILT_IN.update(WRAPPERS)
 
 
 def as_policy(base: Any) -> Any:

@@ -15,7 +15,9 @@ def reserved_stdout() -> Iterator[TextIO]:
     """Standard output, for the result alone. What an agent or its workers print goes to standard error."""
     with contextlib.ExitStack() as stack:
         reserved = sys.stdout
-        if reserved is sys.__stdout__:  # workers and native code write to the descriptor, not to sys.stdout
+        if (
+            reserved and reserved is sys.__stdout__
+        ):  # workers and native code write to the descriptor, not to sys.stdout
             descriptor = reserved.fileno()
             # A label may not fit the terminal's encoding.
             reserved = open(os.dup(descriptor), "w", encoding=reserved.encoding, errors="backslashreplace")  # noqa: SIM115

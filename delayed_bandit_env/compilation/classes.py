@@ -34,7 +34,7 @@ def is_ours(thing: type | FunctionType) -> bool:
 
 def function_of(member: Any) -> FunctionType:
     """The function behind a member, without the lock that `OneThreadAtATime` puts around it."""
-    function = member.fget if isinstance(member, property) else getattr(member, "__func__", member)
+    function: Any = member.fget if isinstance(member, property) else getattr(member, "__func__", member)
     return getattr(function, "unlocked", function)  # type: ignore[no-any-return]
 
 
@@ -73,7 +73,7 @@ def _reached_by_super(cls: type) -> Iterator[tuple[str, Member]]:
 
 def constants(cls: type) -> dict[str, Any]:
     """The class's own data, which compiled code can read and not change."""
-    data = Real | str | tuple | Enum | np.generic | np.ndarray | None
+    data = (Real, str, tuple, Enum, np.generic, np.ndarray, type(None))
     return {name: value for name, value in _attributes(cls.__mro__[:-1]).items() if isinstance(value, data)}
 
 

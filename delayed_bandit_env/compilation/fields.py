@@ -159,5 +159,5 @@ def _array(args: tuple[Any, ...], arrays: list[Any]) -> Any:
 def _annotated_array(args: tuple[Any, ...]) -> Any:
     shape = get_args(args[0]) if args else ()
     scalar = (get_args(args[-1]) or args[-1:])[0] if args else Any
-    dtype = {np.integer: np.int64}.get(scalar, scalar if _is_known(scalar) else np.float64)
+    dtype = scalar if _is_known(scalar) else np.int64 if scalar is np.integer else np.float64
     return types.Array(numba.from_dtype(np.dtype(dtype)), len(shape) if shape and ... not in shape else 1, "C")

@@ -12,6 +12,7 @@ from delayed_bandit_env.compilation import primitives
 
 Decorator = Callable[[Callable[..., Any]], Any]
 intrinsic: Decorator = extending.intrinsic
+jitable: Decorator = extending.register_jitable
 
 
 def implements(primitive: Callable[..., Any], **options: bool) -> Decorator:
@@ -45,7 +46,7 @@ def _unsigned(number: Any) -> Any:
     return lambda number: np.uint64(number)
 
 
-@extending.register_jitable
+@jitable
 def _some(choice: Any, n_arms: int) -> Any:
     if choice is None:
         raise ArmError(None, n_arms)

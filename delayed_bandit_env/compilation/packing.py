@@ -86,7 +86,7 @@ def _array(value: Any, kind: Any) -> Any:
     if _must(value, isinstance(value, np.ndarray)).size == 0 and (value.dtype, value.ndim) != (dtype, kind.ndim):
         return np.empty((0,) * kind.ndim, dtype)
     _must(value, (value.dtype, value.ndim) == (dtype, kind.ndim))
-    return np.require(value, requirements="CW") if kind.mutable else value
+    return np.require(value, requirements=["C", "W"]) if kind.mutable else value
 
 
 def _must(value: Any, fits: bool) -> Any:

@@ -65,7 +65,9 @@ def _field_types(cls: type, instances: list[Any], typer: FieldTyper, checked: bo
         seen = [value for value in seen if value is not UNSET]
         try:
             if isinstance(hint, TypeVar):  # a list of the same variable, as of ABBD's machines, has more examples
-                lists = [state.get(other, []) for other in hints if hints[other] == list[hint] for state in states]
+                lists = [
+                    state.get(other, []) for other in hints if get_args(hints[other]) == (hint,) for state in states
+                ]
                 kind = shared[hint] = shared.get(hint) or typer(Any, seen + [item for own in lists for item in own[:3]])
             elif get_args(hint)[:1] and get_args(hint)[0] in shared:
                 kind = types.List(shared[get_args(hint)[0]])

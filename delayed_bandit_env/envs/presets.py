@@ -98,7 +98,7 @@ def replay(
     log: Any = None,
     method: str = "queue",
     delay: Any = None,
-    update_every: int = 1,
+    update_every: int | str = 1,
     horizon: int | None = None,
     rescale: bool = False,
     **columns: Any,

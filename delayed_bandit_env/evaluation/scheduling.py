@@ -104,7 +104,7 @@ def _on_threads(job: Job, batches: Batches, workers: int, tick: Tick) -> Iterato
         with lock:
             tick(steps)
 
-    with ThreadPoolExecutor(workers, initializer=stop_when, initargs=[abandoned]) as pool:
+    with ThreadPoolExecutor(workers, initializer=stop_when, initargs=(abandoned,)) as pool:
         try:
             yield from gather(lambda seeds: pool.submit(job, seeds, tick_or_stop), batches, 2 * workers)
         finally:

@@ -49,7 +49,7 @@ def describe(algorithm: Any, given: dict[str, Any] | None = None) -> Description
     if isinstance(algorithm, SelfDescribing):
         return algorithm.describe()
     cls: Any = type(algorithm)
-    text_name = next((name for name, known in BUILT_IN.items() if known is cls and is_ours(cls)), None)
+    text_name = next((name for name, known in BUILT_IN.items() if known is cls), None) if is_ours(cls) else None
     settings = settings_of(algorithm)
     if text_name:
         fresh, defaults = state_of(cls(**settings)), _defaults(cls)
@@ -89,7 +89,7 @@ def name_of_callable(function: Any) -> str:
             [function.func, function.args, function.keywords]
         )
     unique = "<" not in function.__qualname__ and not inspect.ismethod(function)
-    return function.__name__ + ("" if unique else tag([function]))  # type: ignore[no-any-return]
+    return function.__name__ + ("" if unique else tag([function]))
 
 
 def tag(unspoken: Any) -> str:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
-from numba.extending import overload_method, register_jitable, register_model
+from numba.extending import overload_method, register_model
 from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
 
 from delayed_bandit_env.compilation.fields import GENERATOR
-from delayed_bandit_env.compilation.intrinsics import intrinsic
+from delayed_bandit_env.compilation.intrinsics import intrinsic, jitable
 from delayed_bandit_env.compilation.kinds import unwrapped
 
 
@@ -65,7 +65,7 @@ def _integers(
     )
 
 
-@register_jitable
+@jitable
 def _weighted(rng: Any, count: int, p: Any, size: int) -> Any:
     edges = np.cumsum(np.asarray(p)) * 1.0
     if len(edges) != count or not (np.asarray(p).min() >= 0 and abs(edges[-1] - 1) <= 1.5e-8):
@@ -73,7 +73,7 @@ def _weighted(rng: Any, count: int, p: Any, size: int) -> Any:
     return np.searchsorted(edges / edges[-1], rng.random(size), side="right")
 
 
-@register_jitable
+@jitable
 def _distinct(rng: Any, count: int, size: int) -> Any:
     """Floyd's sampling and then a shuffle, as in NumPy for all but large samples of large populations."""
     if size > count or (count > 10_000 and size > count // 50):
@@ -88,7 +88,7 @@ def _distinct(rng: Any, count: int, size: int) -> Any:
     return chosen
 
 
-@register_jitable
+@jitable
 def _places(rng: Any, count: int, size: int, replace: bool, p: Any) -> Any:
     if p is None:
         return rng.integers(0, count, size) if replace else _distinct(rng, count, size)
@@ -136,7 +136,7 @@ _LAWS = {
     "uniform": ("low=0.0, high=1.0", "0 <= high - low < np.inf"),
 }
 _LAW = """
-@register_jitable
+@jitable
 def {law}_checked(rng, {names}, size):
     if not ({condition}):
         raise ValueError("rng.{law} needs {condition}")

@@ -85,6 +85,7 @@ def _accept_sequences(function: Callable[..., Any], *kinds: type) -> None:
     implements(function)(choose)
 
 
+_function: Callable[..., Any]
 for _function in (np.mean, np.median, np.std, np.var, np.sum, np.max, np.min, np.argmax, np.argmin, np.argsort):
     _accept_sequences(_function, types.List, Deque)
 for _function in (np.array, np.asarray):
