@@ -124,6 +124,7 @@ def core_suite():
 
 
 def _write_log(path, rows):
+    """Besides the columns that are read, an id and five of few values, which are only checked."""
     import polars as pl
 
     rng = np.random.default_rng(0)
@@ -131,6 +132,9 @@ def _write_log(path, rows):
     wait, won = rng.integers(0, 86_400, rows), rng.random(rows) < 0.1 + 0.05 * arms
     times = {"shown": pl.from_epoch(pl.Series(shown)), "heard": pl.from_epoch(pl.Series(shown + wait))}
     table = pl.DataFrame({"arm": "banner " + pl.Series(arms).cast(pl.String), "won": won, "wait": wait, **times})
+    sizes = {"device": 3, "browser": 8, "country": 60, "channel": 5, "plan": 2}
+    extras = {name: name[:2] + pl.Series(rng.integers(size, size=rows)).cast(pl.String) for name, size in sizes.items()}
+    table = table.with_columns(**extras).with_row_index("id")
     table.write_csv(path.with_suffix(".csv"), datetime_format="%Y-%m-%d %H:%M:%S")
     table.write_parquet(path.with_suffix(".parquet"))
 
@@ -158,10 +162,14 @@ def replay():
                 ("time stamps", "pull_time='shown', outcome_time='heard'"),
             ):
                 call = f"read_log({str(path) + suffix!r}, 'arm', 'won', per_unit=1, {delays})"
-                seconds, peak = child("-c", f"from delayed_bandit_env.logs import read_log; {call}")
+                seconds, peak = child("-c", f"from delayed_bandit_env.logs import read_log; assert not {call}.doubts")
                 loads.append([suffix, name, seconds, at_most(seconds, 10), peak, at_most(peak, 2000)])
         large = read_log(path.with_suffix(".parquet"), "arm", "won", delay_column="wait", per_unit=0.01)
-    show("Loading 10 million rows", ["file", "delays from", "seconds", "target", "peak MB", "target"], loads)
+    show(
+        "Loading and checking 10 million rows of 11 columns",
+        ["file", "delays from", "seconds", "target", "peak MB", "target"],
+        loads,
+    )
     with one_core():
         for name, log, runs in ((EXAMPLE.name, as_log(None), 400), ("10 million rows", large, 2)):
             for agent in ("delayed-ucb1", "delayed-thompson"):

@@ -27,8 +27,9 @@ METHODS = {
 class ReplayBandit(Bandit):
     """Regret is measured against the log's own means.
 
-    `delay` replaces the log's delays with a process, `update_every` holds feedback until a batch ends, and
-    `rescale` maps the log's least and greatest rewards to 0 and 1, for agents that need that range.
+    `delay` replaces the log's delays with a process, `update_every` holds feedback until a batch of so many steps
+    or of a span such as "1d" ends, and `rescale` maps the log's worst and best rewards to 0 and 1, for agents that
+    need that range. Costs are paid as negative rewards.
     """
 
     arms_move = shares_tapes = False
@@ -39,13 +40,16 @@ class ReplayBandit(Bandit):
         log: Log,
         method: str = "queue",
         delay: Any = None,
-        update_every: int = 1,
+        update_every: int | str = 1,
         horizon: int | None = None,
         rescale: bool = False,
     ) -> None:
-        self.log, self.n_arms = log, len(log.labels)
+        if log.doubts:
+            reasons = "".join(f"\n- {doubt}" for doubt in log.doubts)
+            raise InputError(f"this log would mislead agents (in Python, --ignore NAME is ignore='NAME'):{reasons}")
+        self.log, self.n_arms, log = log, len(log.labels), log.gains
         self.method = checks.one_of("replay method", method, METHODS)
-        self.update_every = checks.whole("update_every", update_every, 1, MAX_HORIZON)
+        self.update_every = log.timing.steps_in("update_every", update_every)
         self.horizon = checks.whole("horizon", len(log.rows) if horizon is None else horizon, 1, MAX_HORIZON)
         if self.horizon > len(log.rows) and method != "resample":
             raise InputError(f"the log has only {len(log.rows):,} rows: a longer horizon needs the method 'resample'")
@@ -66,7 +70,7 @@ class ReplayBandit(Bandit):
 
     @cached_property
     def delay_cdf(self) -> Floats:
-        paying = self.log.delays[self.log.rewards > self.log.reward_range[0]]
+        paying = self.log.delays[self.log.gains.rewards > self.log.gains.reward_range[0]]
         delay = self.delay or Empirical(paying if len(paying) else self.log.delays)
         return success_cdf(Batched(delay, self.update_every), self.n_arms, self.horizon)
 
@@ -77,7 +81,7 @@ class ReplayBandit(Bandit):
 
 class ReplayReel:
     def __init__(self, bandit: ReplayBandit, keys: Keys) -> None:
-        self.bandit, log = bandit, bandit.log
+        self.bandit, log = bandit, bandit.log.gains
         self.block = Block(keys, bandit.n_arms, bandit.horizon)
         tape = self.tape = ReplayTape()
         tape.method, tape.update_every = list(METHODS).index(bandit.method), bandit.update_every

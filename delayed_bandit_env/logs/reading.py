@@ -1,21 +1,24 @@
-"""Turns the columns of a log into arms, rewards and delays."""
+"""`read_log`: from a file or a data frame to a `Log`."""
 
-import re
-import unicodedata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import polars as pl
-
 from delayed_bandit_env import checks
-from delayed_bandit_env.checks import MAX_ARMS, InputError
-from delayed_bandit_env.logs.cells import UNITS, Column, TimeColumn
+from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.logs.account import Account
+from delayed_bandit_env.logs.assembly import Assembly
+from delayed_bandit_env.logs.clock import Clock
+from delayed_bandit_env.logs.conditions import Condition
+from delayed_bandit_env.logs.gathering import Sources, gather
 from delayed_bandit_env.logs.log import Log
-from delayed_bandit_env.logs.outcomes import Cells, settle_outcomes
-from delayed_bandit_env.logs.tables import ROW, Table
-from delayed_bandit_env.protocols import Ints
+from delayed_bandit_env.logs.options import Options, listed
+from delayed_bandit_env.logs.rows import Reader
+from delayed_bandit_env.logs.settling import settle
+from delayed_bandit_env.logs.units import span_in
 from delayed_bandit_env.text import build
+
+Names = str | Sequence[str] | None
 
 EXAMPLE = Path(__file__).with_name("example.csv")
 """A made-up conversion log."""
@@ -25,6 +28,7 @@ _EXAMPLE_COLUMNS: dict[str, Any] = {
 
 
 def as_log(log: Any, **columns: Any) -> Log:
+    """A `Log` as it is, the example for None, and anything else through `read_log`."""
     if isinstance(log, Log):
         if columns:
             raise InputError(f"this log is already read, so {', '.join(columns)} cannot apply")
@@ -36,130 +40,104 @@ def as_log(log: Any, **columns: Any) -> Log:
 
 def read_log(
     source: Any,
-    arm: str,
-    reward_column: str | None = None,
+    arm: str | int,
+    reward_column: str | int | None = None,
     *,
-    delay_column: str | None = None,
-    pull_time: str | None = None,
-    outcome_time: str | None = None,
+    delay_column: str | int | None = None,
+    pull_time: str | int | None = None,
+    outcome_time: str | int | None = None,
+    window: float | str | None = None,
     per_unit: float | None = None,
-    unit: str = "day",
-    window: float | None = None,
+    unit: str | None = None,
     exported: Any = None,
+    lower_is_better: bool | None = None,
+    success: Names = None,
+    no_outcome: Names | float = None,
     missing_reward: float | None = None,
+    cap: float | None = None,
+    id: Names = None,
+    outcomes: Any = None,
+    outcome_id: Names = None,
+    equal_outcomes: str | None = None,
+    pulls: str | int | None = None,
+    where: Names = None,
+    min_rows: int = 1,
+    propensity: str | int | None = None,
+    adjust: Names = None,
+    ignore: Names = None,
+    header: bool = True,
+    sheet: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    time_format: str | None = None,
+    timezone: str | None = None,
     exact_labels: bool = False,
 ) -> Log:
-    """Read a CSV, TSV or Parquet file, or a data frame.
+    """Read and check a CSV, TSV, JSON Lines, Excel or Parquet file, or a data frame.
+
+    What cannot be read raises `InputError`. What may mislead is listed in the log's `doubts`.
 
     Args:
         arm, reward_column: columns. Without rewards, a row pays 1 if its outcome came within the window.
-        delay_column: the time from each pull to its feedback. Empty means that none came.
+        delay_column: the time from each pull to its outcome. Empty means that none came.
         pull_time, outcome_time: time stamps, whose difference is the delay.
-        per_unit: how many decisions one unit of time holds.
-        unit: what time stamps are counted in: second, minute, hour, day or week.
-        window: how many units an outcome may take. Younger rows are left out, and counted.
-        exported: when the log was taken; by default, its latest time stamp.
+        window: how many units an outcome may take, or a span such as "36h". An outcome inside it pays its value
+            then, and any other row pays 0 when it closes. Younger rows are left out, and counted.
+        per_unit: how many decisions one unit of time holds; by default, as many as the pull times show.
+        unit: what time is counted in: second, minute, hour, day (the default) or week.
+        exported: when the log was taken; by default, its latest time that is not far outside the rest.
+        lower_is_better: the rewards are costs.
+        success: the word, or words, of the reward column that pay 1. Any other pays 0.
+        no_outcome: a value, or values, that stand for "no outcome came", such as -1.
         missing_reward: what an empty reward means.
-        decimal, date_order: "." or ","; "day-first" or "month-first". Needed only if the file is ambiguous.
-        exact_labels: labels that differ only in letter case are different arms.
+        cap: the largest size that a reward counts with.
+        id: the column, or columns, that identify a pull. Rows that share them become one.
+        outcomes: a second file or frame, joined on `id`, that has the reward and the outcome's time.
+        outcome_id: what `id` is called there, if not the same.
+        equal_outcomes: whether a pull's outcomes of one time and amount count "once", or "add" up.
+        pulls: the column that says how many pulls each row totals. The reward then counts their successes.
+        where: conditions that rows must meet, such as "device=mobile" or "shown_at>=2026-03-11".
+        min_rows: arms with fewer rows are left out.
+        propensity: the column with the chance that each row's arm had of being chosen.
+        adjust: columns of few values, or "hour", "weekday" or "period", within which to estimate those chances.
+        ignore: columns, or the names of doubts, to set aside.
+        header: False if the file has none. Its columns are then numbered from 1.
+        sheet: which sheet of a workbook, if several have the columns.
+        decimal, date_order: "." or ","; "day-first", "month-first" or "year-first". Needed only if ambiguous.
+        time_format: a strptime form such as "%d%b%Y", or "number" for plain or Unix times.
+        timezone: of the time stamps that have none, such as "Europe/Berlin".
+        exact_labels: labels such as A and a, or 1 and 1.0, are different arms.
     """
-    named = {"reward": reward_column, "delay": delay_column, "pull": pull_time, "outcome": outcome_time}
-    roles = {role: str(name) for role, name in named.items() if name is not None}
-    _check_roles(set(roles), per_unit, window, exported)
-    seconds = UNITS[checks.one_of("unit", unit.lower().removesuffix("s"), UNITS)]
+    clock = Clock(unit, date_order, time_format, timezone)
+    named = {
+        "arm": arm, "reward": reward_column, "delay": delay_column, "pull": pull_time, "outcome": outcome_time,
+        "pulls": pulls, "propensity": propensity,
+    }  # fmt: skip
+    options = Options(
+        columns={role: str(name) for role, name in named.items() if name is not None},
+        ids=listed(id),
+        outcome_ids=listed(outcome_id),
+        has_outcomes=outcomes is not None,
+        equal_outcomes=equal_outcomes,
+        unit=unit,
+        per_unit=per_unit,
+        window=span_in(clock.unit, "window", window) if isinstance(window, str) else window,
+        exported=exported,
+        missing_reward=missing_reward,
+        lower_is_better=lower_is_better,
+        cap=cap,
+        min_rows=min_rows,
+        adjust=listed(adjust),
+        ignore=listed(ignore),
+    )
+    if success is not None and reward_column is None:
+        raise InputError("success (--success) names a value of the reward column, so it needs one (--reward)")
     decimal = decimal and checks.one_of("decimal mark", decimal, (".", ","))
-    order = date_order and checks.one_of("date order", date_order, ("day-first", "month-first"))
+    reader = Reader(clock, decimal, listed(success), listed(no_outcome), options.ignore)
+    conditions, account = [Condition.parse(text) for text in listed(where)], Account()
 
-    table = Table(source, {"arm": str(arm), **roles})
-    style = (decimal, table.separator != ";", seconds)
-    columns = {
-        role: TimeColumn(name, *style, order) if role in ("pull", "outcome") else Column(name, *style)
-        for role, name in roles.items()
-    }
-    row_parts, label_parts = [], []
-    for batch in table.batches():
-        row_parts.append(batch[ROW].to_numpy())
-        label_parts.append(batch["arm"].fill_nan(None) if batch["arm"].dtype.is_float() else batch["arm"])
-        label_parts[-1] = label_parts[-1].cast(pl.String).cast(pl.Categorical)
-        for role, column in columns.items():
-            column.feed(batch[role], batch[ROW])
-    if not sum(map(len, row_parts)):
-        raise InputError("the log has a header, but no rows")
-    rows = np.concatenate(row_parts)
-    labels, arms = _number_arms(pl.concat(label_parts), rows, exact_labels)
-
-    times = [column for column in columns.values() if isinstance(column, TimeColumn)]
-    agreed = set.intersection(*(set(column.parts) for column in times)) if times else None
-    cells = Cells(rows, **{role: column.values(rows, agreed) for role, column in columns.items()})
-    if len(set().union(*(column.zoned for column in times))) > 1:
-        raise InputError("some time stamps have a time zone and some have none, so their order is unknown")
-    if exported is not None:
-        column = TimeColumn("exported", *style, order)
-        column.feed(pl.Series([str(exported)]), pl.Series(["given"]))
-        exported = float(column.values(["given"], agreed)[0])
-    outcomes = settle_outcomes(cells, window, exported, missing_reward, day=UNITS["day"] / seconds)
-
-    kept = np.flatnonzero(outcomes.usable)
-    counts = np.bincount(arms[kept], minlength=len(labels))
-    if not counts.all():
-        raise InputError(f"every row of arm {labels[counts.argmin()]!r} is too recent for its outcome to be known")
-    kept = kept[np.argsort(arms[kept], kind="stable")]
-    pairs = np.empty((len(kept), 2))
-    pairs[:, 0] = outcomes.rewards[kept]
-    pairs[:, 1] = np.rint((outcomes.delays[kept] * (per_unit or 1)).round(6))
-    pull_times = None if cells.pull is None else cells.pull[kept]
-    return Log(labels, counts, pairs, pull_times, len(rows) - len(kept), outcomes.notes)
-
-
-def _check_roles(roles: set[str], per_unit: float | None, window: float | None, exported: Any) -> None:
-    timed = bool(roles & {"delay", "outcome"})
-    faults = {
-        "give the delay as a column or as an outcome time, not both": {"delay", "outcome"} <= roles,
-        "an outcome time, a window and an export date each need a pull time (--pull-time)": (
-            "pull" not in roles and ("outcome" in roles or window is not None or exported is not None)
-        ),
-        "name a reward column (--reward); or, for a conversion log, a pull time, an outcome time and a window": (
-            "reward" not in roles and not (timed and window is not None)
-        ),
-        "say how many decisions a unit of time holds, with per_unit (--per-unit); 1 if delays are in steps": (
-            timed and per_unit is None
-        ),
-        "per_unit needs a delay column or an outcome time": per_unit is not None and not timed,
-    }
-    for message, found in faults.items():
-        if found:
-            raise InputError(message)
-    for name, value in (("per_unit", per_unit), ("window", window)):
-        if value is not None:
-            checks.positive(name, value)
-
-
-def _number_arms(cells: pl.Series, rows: Ints, exact: bool) -> tuple[list[str], Any]:
-    """Arms are numbered in their labels' natural order."""
-    if cells.has_nulls():
-        raise InputError(f"row {rows[cells.is_null().arg_true()[0]]}: the arm is empty")
-    found = cells.unique()
-    checks.whole("the number of different arms in the log", len(found), 1, MAX_ARMS)
-    # Labels that look the same, whatever their kind of space or accent, are the same.
-    tidy = {label: " ".join(unicodedata.normalize("NFC", label).split()) for label in found}
-
-    def natural(label: str) -> tuple[str, str]:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(30), label.casefold()), label
-
-    labels = sorted(set(tidy.values()), key=natural)
-    number = {label: index for index, label in enumerate(labels)}
-    numbers = np.array([number[label] for label in tidy.values()], np.min_scalar_type(len(labels)))
-    arms = numbers[cells.cast(pl.Enum(list(tidy))).to_physical().to_numpy()]
-    last = labels[arms[-1]]
-    if last.casefold().rstrip(":") in ("total", "totals", "sum", "grand total") and (arms == arms[-1]).sum() == 1:
-        raise InputError(f"row {rows[-1]}: {last!r} is a line of totals, not a pull. Remove it")
-    seen: dict[str, str] = {}
-    for index, label in enumerate(labels):
-        if (twin := seen.setdefault(label.casefold(), label)) != label and not exact:
-            raise InputError(
-                f"row {rows[np.argmax(arms == index)]}: the arms {label!r} and {twin!r} differ only in letter"
-                " case. Spell them alike, or keep them apart with exact_labels (--exact-labels)"
-            )
-    return labels, arms
+    sources = Sources(source, outcomes, checks.flag("header", header), sheet, conditions)
+    frame, others, labels = gather(sources, options, reader, exact_labels, account)
+    settled = settle(frame, options, reader, account)
+    del frame  # a long log's columns are hundreds of megabytes
+    return Assembly(options, clock, others, account).log(settled, labels)

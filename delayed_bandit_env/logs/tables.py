@@ -1,8 +1,9 @@
-"""Opens a file or a data frame as batches of the wanted columns, each row with its number."""
+"""Opens a file or a data frame as batches of rows, each row with its number."""
 
 import csv
+import gzip
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,118 +17,148 @@ ROW = "#row"
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
 BATCH_ROWS = 250_000
+_STRAY_QUOTE = 'has a stray quote. Remove it, or write such a cell as "5"" disk"'
 
 
 class Table:
-    """`columns` maps each role, such as "arm", to the column's name in any letter case."""
+    """`wanted` are some of its columns, in any letter case: the header is the first row that names them."""
 
-    def __init__(self, source: Any, columns: dict[str, str]) -> None:
-        self.separator, self.first_row, self.wanted = "", 1, columns
-        if isinstance(source, str | Path):
-            try:
-                self.frame = self._scan(Path(source))
-            except UnicodeDecodeError as error:
-                raise InputError(f"the log is not {error.encoding} text throughout: save it as UTF-8") from None
-        elif isinstance(source, pl.DataFrame | pl.LazyFrame):
-            self.frame = source.lazy()
-        elif hasattr(source, "iloc"):
-            named = source.rename(columns=str)
-            used = {_find(name, list(named.columns)) for name in columns.values()}
-            self.frame = pl.from_pandas(named[list(used)].convert_dtypes().apply(_mixed_as_text)).lazy()
-        elif isinstance(source, dict) or hasattr(source, "__arrow_c_stream__"):
-            self.frame = pl.DataFrame(source, strict=False).lazy()
-        else:
-            raise InputError(f"a log is a CSV, TSV or Parquet file, or a data frame, not {type(source).__name__}")
+    def __init__(self, source: Any, wanted: Iterable[str], header: bool = True, sheet: str | None = None) -> None:
+        self.wanted, self.header, self.separator, self.first_row = set(map(folded, wanted)), header, "", 1
+        try:
+            self.frame = self._scan(Path(source), sheet) if isinstance(source, str | Path) else _as_frame(source)
+            self.names = self.frame.collect_schema().names()
+        except (pl.exceptions.PolarsError, UnicodeError, EOFError, gzip.BadGzipFile) as error:
+            raise InputError(f"cannot read the log: {str(error).splitlines()[0]}") from None
+        if not header:
+            self.names = [str(place + 1) for place in range(len(self.names))]
+
+    def has(self, name: str) -> bool:
+        return folded(name) in map(folded, self.names)
+
+    def find(self, name: str) -> str:
+        matches = [column for column in self.names if folded(column) == folded(name)]
+        if f"{name}_duplicated_0" in self.names or (len(matches) > 1 and matches.count(name) != 1):
+            raise InputError(f"the log has more than one column {name!r}")
+        if not matches:
+            hint = "" if any(map(self.has, self.wanted)) else ". If it has no header, give --no-header and numbers"
+            raise InputError(f"the log has no column {name!r}. Its columns are: {repr(self.names)[1:-1]:.1000}{hint}")
+        return name if name in matches else matches[0]
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        """Text is stripped, and empty text is null. Only rows that are empty in every column are passed over."""
+        frame = self.frame.select(pl.nth(place).alias(name) for place, name in enumerate(self.names))
+        frame = frame.with_columns(pl.col(pl.Categorical, pl.Enum).cast(pl.String))
         try:
-            schema = self.frame.collect_schema()
-            names = {role: _find(name, schema.names()) for role, name in self.wanted.items()}
-            frame = self.frame.with_columns(
-                pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String).str.strip_chars().replace("", None)
-            ).with_row_index(ROW, self.first_row)
-            if self.separator:
-                frame = frame.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
-            columns = frame.select(
-                ROW, **{role: pl.nth(schema.names().index(name) + 1) for role, name in names.items()}
-            )
-            yield from columns.collect_batches(chunk_size=BATCH_ROWS)
+            yield from frame.with_row_index(ROW, self.first_row).collect_batches(chunk_size=BATCH_ROWS)
         except pl.exceptions.PolarsError as error:
             raise InputError(f"cannot read the log: {self._broken_row() or str(error).splitlines()[0]}") from None
 
-    def _scan(self, path: Path) -> pl.LazyFrame:
+    def _scan(self, path: Path, sheet: str | None) -> pl.LazyFrame:
         if not path.is_file():
             raise InputError(f"there is no log file {str(path)!r}")
         if path.suffix.lower() in (".parquet", ".pq"):
             return pl.scan_parquet(path, glob=False)
-        with path.open("rb") as file:
+        if path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+            return self._scan_workbook(path, sheet)
+        self.path = path
+        with self._open() as file:
             start = file.read(2**20) + file.readline(2**20)
-        whole_characters = start if start[:2] not in (b"\xff\xfe", b"\xfe\xff") else start[:4096]
-        text = charset_normalizer.from_bytes(
-            whole_characters,
-            cp_isolation=["utf_8", "utf_16", "cp1252"],
-            threshold=1,
-            preemptive_behaviour=False,
-        ).best()
-        if text is None or "\0" in str(text):
-            raise InputError(f"{path.name} is not a text table: save it as CSV, TSV or Parquet")
-        self.path, self.encoding = path, text.encoding
-        self.separator, skipped = self._find_header(str(text))
-        self.first_row = skipped + 2
-        plain = text.encoding in ("ascii", "utf_8") and b"\n" in start
+        text, self.encoding = _decoded(start)
+        content: Any = path
+        if self.encoding not in ("ascii", "utf_8") or b"\n" not in start or start.startswith(b"\xef\xbb\xbf{"):
+            with io.TextIOWrapper(self._open(), self.encoding) as file:
+                content = file.read().removeprefix("\ufeff").encode()
+        if text.lstrip().startswith("{"):  # as text, because a field's type may change from line to line
+            fields = pl.scan_ndjson(content, infer_schema_length=None).collect_schema()
+            return pl.scan_ndjson(content, schema=dict.fromkeys(fields, pl.String))
+        lines = [line[:100_000] for line in islice(io.StringIO(text, newline=None), HEADER_WITHIN)]
+        splits = {mark: [next(csv.reader([line], delimiter=mark), []) for line in lines] for mark in SEPARATORS}
+        self.separator = max(splits, key=lambda mark: self._best_header(splits[mark]))
+        above = -self._best_header(splits[self.separator])[-1]
+        self.first_row = above + 1 + self.header
         return pl.scan_csv(
-            path if plain else path.read_text(text.encoding).encode(),
-            separator=self.separator,
-            skip_lines=skipped,
-            infer_schema=False,
-            glob=False,
+            content, has_header=self.header, separator=self.separator, skip_lines=above, infer_schema=False, glob=False
         )
 
-    def _find_header(self, text: str) -> tuple[str, int]:
-        """The header is the first line that names the wanted columns, whatever stands above it."""
-        wanted = {_folded(name) for name in self.wanted.values()}
-        lines = list(islice(io.StringIO(text, newline=None), HEADER_WITHIN))
-        if not any(line.strip() for line in lines):
-            raise InputError("the log is empty")
+    def _scan_workbook(self, path: Path, sheet: str | None) -> pl.LazyFrame:
+        import fastexcel
 
-        def fit(place: tuple[str, int]) -> tuple[int, int, int]:
-            cells = next(csv.reader([lines[place[1]][:100_000]], delimiter=place[0], skipinitialspace=True), [])
-            found = len(wanted & set(map(_folded, cells)))
-            return found, len(cells) if found else len(cells) > 1, -place[1]
+        try:
+            book = fastexcel.read_excel(path)
+            tops = {
+                name: book.load_sheet(name, header_row=None, skip_rows=0, n_rows=HEADER_WITHIN, dtypes="string")
+                for name in ([sheet] if sheet else book.sheet_names)
+            }
+            fits = {name: self._best_header(pl.DataFrame(top).rows()) for name, top in tops.items()}
+            name, *rivals = [name for name in fits if fits[name][0] == max(fits.values())[0]]
+            if rivals and fits[name][0]:
+                raise InputError(f"the sheets {name!r} and {rivals[0]!r} both fit. Choose one with sheet (--sheet)")
+            above = -fits[name][-1]
+            self.first_row = above + 1 + self.header
+            header_row, skip_rows = (above, None) if self.header else (None, above)
+            cells = book.load_sheet(name, header_row=header_row, skip_rows=skip_rows, schema_sample_rows=None)
+            return pl.LazyFrame(pl.DataFrame(cells))
+        except fastexcel.FastExcelError as error:
+            raise InputError(f"cannot read {path.name}: {str(error).splitlines()[0]}") from None
 
-        return max(((separator, line) for separator in SEPARATORS for line in range(len(lines))), key=fit)
+    def _best_header(self, rows: Sequence[Sequence[str | None]]) -> tuple[int, int, int]:
+        """How many wanted columns the best row names, its width, and minus the number of rows above it."""
+        fits = [(0, 0, 0)]
+        for place, cells in enumerate(rows):
+            filled = [folded(cell) for cell in cells if cell]
+            found = len(self.wanted.intersection(filled)) * self.header
+            fits.append((found, len(cells) if found else len(filled) > 1, -place))
+        return max(fits)
+
+    def _open(self) -> Any:
+        return gzip.open(self.path) if self.path.suffix.lower() == ".gz" else self.path.open("rb")
 
     def _broken_row(self) -> str | None:
         """Polars does not say where a file goes wrong, so look for the row."""
         if not self.separator:
             return None
-        with self.path.open(encoding=self.encoding, errors="replace", newline="") as file:
-            rows = csv.reader(islice(file, self.first_row - 2, None), delimiter=self.separator, strict=True)
-            number, width = self.first_row - 1, len(next(rows))
+        with io.TextIOWrapper(self._open(), self.encoding, errors="replace", newline="") as file:
+            number, lines = self.first_row - 1, islice(file, self.first_row - 1, None)
+            plain = (line.replace('""', "") for line in lines)  # so that any quote left in a cell is a stray one
             try:
-                for number, cells in enumerate(rows, self.first_row):
-                    if len(cells) > width:
-                        return f"row {number} has {len(cells)} cells, but the header has {width}"
-                    if any("\ufffd" in cell for cell in cells):
+                for number, cells in enumerate(
+                    csv.reader(plain, delimiter=self.separator, strict=True), self.first_row
+                ):
+                    if len(cells) > len(self.names):
+                        return f"row {number} has {len(cells)} cells, but the header has {len(self.names)}"
+                    if "\ufffd" in (text := "".join(cells)):
                         return f"row {number} is not UTF-8 text like the rows above it: save the file as UTF-8"
-            except csv.Error as error:
-                return f"row {number + 1} has a stray quote ({error})"
+                    if '"' in text:
+                        return f"row {number} {_STRAY_QUOTE}"
+            except csv.Error:
+                return f"row {number + 1} {_STRAY_QUOTE}"
         return None
 
 
-def _mixed_as_text(column: Any) -> Any:
-    return column.astype("string") if column.dtype == object else column
-
-
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return "".join(name.casefold().replace("_", " ").strip('\ufeff" ').split())
 
 
-def _find(name: str, existing: list[str]) -> str:
-    matches = [column for column in existing if _folded(column) == _folded(name)]
-    if f"{name}_duplicated_0" in existing or (len(matches) > 1 and matches.count(name) != 1):
-        raise InputError(f"the log has more than one column {name!r}")
-    if not matches:
-        raise InputError(f"the log has no column {name!r}. Its columns are: {', '.join(map(repr, existing))}")
-    return name if name in matches else matches[0]
+def _as_frame(source: Any) -> pl.LazyFrame:
+    if hasattr(source, "iloc"):
+        mixed = [name for name, kind in source.dtypes.items() if kind.kind == "O"]
+        source = pl.from_pandas(source.astype(dict.fromkeys(mixed, "string")).rename(columns=str))
+    if not isinstance(source, dict | pl.LazyFrame) and not hasattr(source, "__arrow_c_stream__"):
+        raise InputError(f"a log is a file or a data frame, not {type(source).__name__}")
+    return (source if isinstance(source, pl.DataFrame | pl.LazyFrame) else pl.DataFrame(source, strict=False)).lazy()
+
+
+def _decoded(start: bytes) -> tuple[str, str]:
+    """The start of a file as text, and its encoding."""
+    if not start.strip():
+        raise InputError("the log is empty")
+    whole_characters = start[:4096] if start[:2] in (b"\xff\xfe", b"\xfe\xff") else start
+    text = charset_normalizer.from_bytes(
+        whole_characters, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
+    ).best()
+    if text is None or "\0" in str(text):
+        raise InputError("the log is not a text table: save it as CSV, TSV, JSON Lines, Excel or Parquet")
+    if text.encoding == "cp1252" and not start.decode(errors="ignore").isascii():
+        row = start.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        raise InputError(f"row {row} is not UTF-8 text, but other rows are: save the whole file as UTF-8")
+    return str(text), text.encoding

@@ -1,6 +1,7 @@
 """Replays a log for several agents, and compares them honestly."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from delayed_bandit_env.logs import Log, ReplayBandit, as_log
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.protocols import Floats, Ints
 from delayed_bandit_env.replay import diagnostics
-from delayed_bandit_env.replay.report import Contender, ReplayReport
+from delayed_bandit_env.replay.contender import Contender
+from delayed_bandit_env.replay.report import ReplayReport
 from delayed_bandit_env.wrappers.names import as_player, name_of
 
 DEFAULT_AGENTS = ("anticipate", "delayed-thompson", "delayed-klucb")
@@ -27,7 +29,7 @@ def replay(
     *,
     method: str = "queue",
     delay: Any = None,
-    update_every: int | Sequence[int] = 1,
+    update_every: int | str | Sequence[int | str] = 1,
     horizon: int | None = None,
     runs: int | None = None,
     seed: int = 0,
@@ -38,11 +40,13 @@ def replay(
     """Compare agents, and uniform play, on a `Log`, or on a file or data frame with `read_log`'s arguments.
 
     Each estimate is the mean over `runs` shuffles of the log (200, or down to 40 for a long one). The
-    width of its interval comes from as many runs again, on bootstrap samples of the log.
+    width of its interval comes from as many runs again, on bootstrap samples of the log. `update_every` is one
+    or more numbers of steps, or spans of time such as "1h" or "1d". A log with `doubts` is not ranked.
     """
     log = as_log(log, **columns)
-    intervals = list(dict.fromkeys(np.atleast_1d(update_every).tolist()))
-    bandits = [ReplayBandit(log, method, delay, every, horizon, rescale=True) for every in intervals]
+    intervals = _intervals(log, update_every)
+    playable = replace(log, doubts=[])  # the report gives them
+    bandits = [ReplayBandit(playable, method, delay, every, horizon, rescale=True) for every in intervals]
     horizon = bandits[0].horizon
     if runs is None:
         runs = min(200, max(BOOTSTRAPS, STEP_BUDGET // horizon))
@@ -61,7 +65,8 @@ def replay(
             sampled = evaluate_many(
                 lineup, bandit.bootstrapped(BOOTSTRAPS), sample_runs.ravel().tolist(), seed, **options
             )
-            contenders += [_contender(*pair, bandit) for pair in zip(plain, sampled, strict=True)]
+            span = intervals[bandit.update_every]
+            contenders += [_contender(*pair, bandit, span) for pair in zip(plain, sampled, strict=True)]
     return ReplayReport(
         log,
         method,
@@ -69,9 +74,19 @@ def replay(
         contenders,
         best_arm=diagnostics.best_arm_value(log),
         arms_differ=diagnostics.arms_differ(log),
-        confounded=diagnostics.confounded_by_time(log),
         delay=repr(bandits[0].delay) if delay is not None else None,
     )
+
+
+def _intervals(log: Log, update_every: Any) -> dict[int, str | None]:
+    """Each in steps, with the span of time that it was given as."""
+    given = update_every.split(",") if isinstance(update_every, str) else np.array(update_every, object, ndmin=1)
+    if not len(given):
+        raise checks.InputError("update_every needs at least one interval")
+    return {
+        log.timing.steps_in("update_every", every): every.strip() if str(every)[-1:].isalpha() else None
+        for every in given
+    }
 
 
 def _runs_by_sample(seed: int, first: int, each: int) -> Ints:
@@ -81,10 +96,11 @@ def _runs_by_sample(seed: int, first: int, each: int) -> Ints:
     return np.array([candidates[samples == sample][:each] for sample in range(BOOTSTRAPS)])
 
 
-def _contender(plain: Result, sampled: Result, bandit: ReplayBandit) -> Contender:
+def _contender(plain: Result, sampled: Result, bandit: ReplayBandit, span: str | None) -> Contender:
     return Contender(
         agent=plain.agent,
         update_every=bandit.update_every,
+        span=span,
         run_lengths=plain.steps,
         reached=(plain.steps[:, None] >= plain.checkpoints).sum(axis=0),
         runs=_per_step(plain, bandit.log),
@@ -97,5 +113,5 @@ def _per_step(result: Result, log: Log) -> Floats:
     leaving it out would favour the runs that were slow to settle on an arm."""
     final = (result.reward / np.maximum(result.steps, 1))[:, None]
     scaled = np.where(np.isnan(result.reward_curves), final, result.reward_curves / result.checkpoints)
-    low, high = log.reward_range
-    return low + scaled * (high - low)
+    low, high = log.gains.reward_range
+    return log.sign * (low + scaled * (high - low))

@@ -6,59 +6,28 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 from tabulate import tabulate
 
 from delayed_bandit_env.evaluation.statistics import Estimate, rank_ranges, show_rank
 from delayed_bandit_env.logs import METHODS, Log
-from delayed_bandit_env.protocols import Floats, Ints
+from delayed_bandit_env.protocols import Ints
+from delayed_bandit_env.replay.assumptions import assumed, assumptions
+from delayed_bandit_env.replay.contender import Contender, bootstrap_estimate
+from delayed_bandit_env.replay.diagnostics import arm_means
 
-NEARLY_ALL = 0.95
-
-
-def bootstrap_estimate(runs: Floats, samples: Floats, risk: float = 0.05) -> Estimate:
-    """Centred on plain replay, because repeated rows favour learners; as wide as the bootstrap samples vary,
-    because shuffles of one log share its luck."""
-    variance = samples.var(axis=0, ddof=1) + runs.var(axis=0, ddof=1) / len(runs)
-    return Estimate(runs.mean(axis=0), stdtrit(len(samples) - 1, 1 - risk / 2) * np.sqrt(variance))
-
-
-@dataclass(frozen=True, eq=False)
-class Contender:
-    """An agent at one update interval. Columns are the report's checkpoints."""
-
-    agent: str
-    update_every: int
-    run_lengths: Ints
-    reached: Ints
-    runs: Floats
-    """Each plain run's mean reward so far."""
-    samples: Floats
-    """The same, averaged for each bootstrap sample of the log."""
-
-    @property
-    def name(self) -> str:
-        return self.agent if self.update_every == 1 else f"{self.agent}, every {self.update_every:,}"
-
-    @cached_property
-    def reward(self) -> Estimate:
-        return bootstrap_estimate(self.runs, self.samples)
-
-    @property
-    def points(self) -> int:
-        """How many checkpoints nearly all of its runs reached."""
-        return int(np.count_nonzero(self.reached >= NEARLY_ALL * len(self.runs)))
+ARMS_SHOWN = 40
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ReplayReport:
+    """Print it, or take `ranks`, `why_unranked`, `to_dict()` or `plot()`."""
+
     log: Log
     method: str
     checkpoints: Ints
     contenders: list[Contender]
     best_arm: Estimate
     arms_differ: bool
-    confounded: bool
     delay: str | None
 
     @property
@@ -68,7 +37,8 @@ class ReplayReport:
     @property
     def limited_by(self) -> str | None:
         """Only in queue replay does a run's length depend on the agent."""
-        return self.limiting.name if self.method == "queue" and self.window < self.checkpoints[-1] else None
+        cut_short = self.method == "queue" and self.window < self.checkpoints[-1]
+        return self.limiting.name if cut_short and not self.log.doubts else None
 
     @property
     def window(self) -> int:
@@ -93,14 +63,14 @@ class ReplayReport:
                 (one.runs - other.runs)[:, self._point],
                 (one.samples - other.samples)[:, self._point],
             )
-            lead = bootstrap_estimate(runs, samples, 0.05 / len(pairs))
+            lead = bootstrap_estimate(self.log.sign * runs, samples, 0.05 / len(pairs))
             beats[i, j], beats[j, i] = lead.low > 0, lead.high < 0
         return beats
 
     @property
     def why_unranked(self) -> str | None:
-        if self.confounded:
-            return "the allocation changed over time, so the arms were logged under different conditions"
+        if self.log.doubts:
+            return "; and ".join(doubt.cause for doubt in self.log.doubts)
         if not self.arms_differ:
             return "the log is too thin to show that its arms differ at all"
         if not self.window or not self._beats.any():
@@ -121,7 +91,7 @@ class ReplayReport:
             notes.append("The log has no delays, so feedback comes at once.")
         elif lost := np.count_nonzero(np.isinf(log.delays)):
             notes.append(f"{lost:,} rows have no delay: their reward counts, but no agent ever sees it.")
-        if log.pull_times is None:
+        if log.timing.exported is None:
             notes.append("Without a pull time, drift cannot be checked: the rates are assumed to be steady.")
         if self.method == "resample":
             notes.append("Resampling reuses rows, so it is optimistic: agents learn this log's luck.")
@@ -130,10 +100,34 @@ class ReplayReport:
         return notes
 
     def summary(self) -> str:
-        log, ranks = self.log, self.ranks
-        arms = sorted(zip(log.labels, log.counts, log.means, strict=True), key=lambda arm: -arm[2])
-        shown = [(repr(label)[1:-1], f"{count:,}", f"{mean:.4f}") for label, count, mean in arms[:40]]
-        decimals = int(np.clip(3 - np.log10(np.ptp(log.reward_range)), 0, 3)) + 1
+        """What was assumed, then the arms, the agents and the notes. A log in doubt shows no agents."""
+        log = self.log
+        parts = [
+            f"{METHODS[self.method].capitalize()} of {len(log.rows):,} rows and {len(log.labels):,} arms. Assumed:",
+            tabulate(assumptions(log), tablefmt="plain", disable_numparse=True),
+        ]
+        if log.doubts:
+            parts.append("Not ranked:" + "".join(f"\n- {doubt}" for doubt in log.doubts))
+            parts += ["The rows as they stand, which may mislead:", self._arm_table()]
+        else:
+            parts += [self._arm_table(), f"Over the first {self.window:,} steps:", self._agent_table()]
+        verdict = [f"Not ranked: {self.why_unranked}."] if self.why_unranked and not log.doubts else []
+        return "\n\n".join([*parts, "\n".join(verdict + self.notes)]).rstrip()
+
+    def _arm_table(self) -> str:
+        """The best first, unless the log is in doubt."""
+        log, means = self.log, arm_means(self.log)
+        order = np.arange(len(log.labels)) if log.doubts else np.argsort(-log.sign * log.means, kind="stable")
+        rows = [
+            (repr(log.labels[arm])[1:-1], f"{log.counts[arm]:,}", f"{Estimate(*(part[arm] for part in means)):.4f}")
+            for arm in order[:ARMS_SHOWN]
+        ]
+        more = f"\nand {len(order) - ARMS_SHOWN:,} more arms" if len(order) > ARMS_SHOWN else ""
+        return tabulate(rows, ("arm", "rows", "mean reward, 95%"), disable_numparse=True) + more
+
+    def _agent_table(self) -> str:
+        ranks, sign = self.ranks, self.log.sign
+        decimals = int(np.clip(3 - np.log10(np.ptp(self.log.reward_range)), 0, 3)) + 1
         rows = [
             (
                 show_rank(ranks[index]) if ranks else "-",
@@ -142,37 +136,30 @@ class ReplayReport:
                 f"{contender.reached[self._point]} of {len(contender.runs)}",
                 f"{np.median(contender.run_lengths):,.0f}",
             )
-            for index, contender in sorted(enumerate(self.contenders), key=lambda pair: -self.reward(pair[1]).mean)
+            for index, contender in sorted(enumerate(self.contenders), key=lambda at: -sign * self.reward(at[1]).mean)
         ]
         rows.append(("", "best arm (cross-fitted)", f"{self.best_arm:.{decimals}f}", "", ""))
         headers = ("rank", "agent", "reward a step, 95%", "runs that got there", "median run")
-        return "\n\n".join(
-            [
-                f"{METHODS[self.method].capitalize()} of {len(log.rows):,} rows and {len(log.labels):,} arms",
-                tabulate(shown, ("arm", "rows", "mean reward"), disable_numparse=True)
-                + (f"\nand {len(arms) - len(shown):,} more arms" if len(arms) > len(shown) else ""),
-                f"Over the first {self.window:,} steps:",
-                tabulate(rows, headers, disable_numparse=True),
-                "\n".join(([f"Not ranked: {self.why_unranked}."] if not ranks else []) + self.notes),
-            ]
-        ).rstrip()
+        return tabulate(rows, headers, disable_numparse=True)
 
     def __repr__(self) -> str:
         return self.summary()
 
     def to_dict(self) -> dict[str, Any]:
         log, ranks = self.log, self.ranks
-        arms = zip(log.labels, log.counts.tolist(), log.means.tolist(), strict=True)
+        arms = zip(log.labels, log.counts.tolist(), *arm_means(log).to_dict().values(), strict=True)
         return {
+            "assumed": assumed(log),
             "method": METHODS[self.method],
             "rows": len(log.rows),
             "rows_too_recent": log.too_recent,
             "rows_without_feedback": int(np.isinf(log.delays).sum()),
-            "arms": [{"label": label, "rows": count, "mean": mean} for label, count, mean in arms],
+            "arms": [dict(zip(("label", "rows", "mean", "margin"), arm, strict=True)) for arm in arms],
             "best_arm": self.best_arm.to_dict(),
             "window": self.window,
             "limited_by": self.limited_by,
             "why_unranked": self.why_unranked,
+            "doubts": [doubt._asdict() for doubt in log.doubts],
             "notes": self.notes,
             "steps": self.checkpoints.tolist(),
             "agents": [

@@ -1,0 +1,138 @@
+"""Reads the named columns of a table into one frame, where each goes by its role."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.logs.cells import MISSING, Column, as_text, is_among, number, number_spellings, stripped
+from delayed_bandit_env.logs.clock import Clock
+from delayed_bandit_env.logs.conditions import ORDERINGS, Condition
+from delayed_bandit_env.logs.others import OtherColumns
+from delayed_bandit_env.logs.tables import ROW, Table, folded
+
+OUTCOME_ROLES = ("reward", "delay", "outcome")
+_REMEDIES = {
+    "reward": ". If it is a word, name the one that pays with success (--success)",
+    "delay": ". If it means that no outcome came, give it as no_outcome (--no-outcome)",
+}
+
+
+class Rows(NamedTuple):
+    frame: pl.DataFrame
+    """`row` is the number in the file, and `place` the position in `others`. An empty cell is null."""
+    others: OtherColumns
+    n_unwanted: int
+    """Rows that fail a condition."""
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How the cells of a log, and of its file of outcomes, are to be read."""
+
+    clock: Clock
+    decimal: str | None
+    success: Sequence[str]
+    no_outcome: Sequence[str]
+    ignore: Sequence[str]
+
+    def read(self, table: Table, roles: dict[str, str], ids: Sequence[str], where: Sequence[Condition]) -> Rows:
+        names = {role: table.find(name) for role, name in roles.items()}
+        ids = [table.find(name) for name in ids]
+        spoken_for = set(map(folded, [*names.values(), *ids, *self.ignore]))
+        others = OtherColumns([name for name in table.names if folded(name) not in spoken_for])
+        ordered = {str(condition): condition for condition in where if condition.relation in ORDERINGS}
+        timed = {names.get("pull"), names.get("outcome")}
+        names |= {key: table.find(condition.column) for key, condition in ordered.items()}
+        times = [role for role in names if names[role] in timed or (role in ordered and _is_time(ordered[role]))]
+        columns = {role: self._column(table, role, names[role], role in times) for role in names if role != "arm"}
+
+        parts, n_rows = [], 0
+        for batch in table.batches():
+            batch = _without_empty_rows(batch, next(iter(names.values()), None) or ids[0])
+            n_rows += len(batch)
+            for condition in where:
+                if condition.relation not in ORDERINGS:
+                    batch = batch.filter(condition.holds(batch[table.find(condition.column)]))
+            cells = self._with_words_read({role: stripped(batch[name]) for role, name in names.items()}, names)
+            for role, column in columns.items():
+                column.feed(cells[role], batch[ROW])
+            others.feed(batch)
+            parts.append(_identities(batch, cells.get("arm"), ids, [*names.values(), *others]))
+        if not parts:
+            raise InputError("the log has a header, but no rows")
+        frame = pl.concat(parts, rechunk=False).with_row_index("place")
+        if times:
+            read = self.clock.read([columns.pop(role) for role in times], frame["row"])
+            frame = frame.with_columns(**dict(zip(times, read, strict=True)))
+        frame = frame.with_columns(**{role: column.values(frame["row"])[1] for role, column in columns.items()})
+        for key, condition in ordered.items():
+            bound = self.given(f"the condition {key!r}", condition.value, key in times)
+            # To have no outcome is no reason to be left out.
+            of_outcome = names[key] in map(names.get, OUTCOME_ROLES)
+            frame = frame.filter(
+                ORDERINGS[condition.relation](pl.nth(frame.columns.index(key)), bound).fill_null(of_outcome)
+            )
+        if frame.is_empty():
+            raise InputError(f"no row has {' and '.join(map(str, where))}" if n_rows else "the log has no rows")
+        if self.success and "reward" in names and not frame["reward"].sum():
+            raise InputError(f"no cell of column {names['reward']!r} is {' or '.join(map(repr, self.success))}")
+        return Rows(frame.drop(*ordered), others, n_rows - len(frame))
+
+    def given(self, name: str, value: object, is_time: bool = True) -> float:
+        """An option's value, read as the log's own cells are."""
+        numbers, no_rows = number_spellings(".", "", 1), pl.Series(dtype=pl.UInt32)
+        column = self.clock.column(name, numbers) if is_time else Column(name, numbers, "a number")
+        column.feed(pl.Series([str(value)]), no_rows)
+        if (read := (self.clock.read([column], no_rows)[0] if is_time else column.values(no_rows)[1])[0]) is None:
+            raise InputError(f"{name} needs a value")
+        return float(read)
+
+    def _column(self, table: Table, role: str, name: str, is_time: bool) -> Column:
+        numbers = number_spellings(self.decimal, table.separator, self.clock.seconds)
+        if is_time:
+            return self.clock.column(f"column {name!r}", numbers, "latest" if role == "outcome" else "earliest")
+        complaint = "a number or true/false, or is not spelled like the rows above it" + _REMEDIES.get(role, "")
+        return Column(f"column {name!r}", numbers, complaint)
+
+    def _with_words_read(self, cells: dict[str, pl.Series], names: dict[str, str]) -> dict[str, pl.Series]:
+        """Applies `no_outcome` and `success`."""
+        reward, waits = cells.get("reward"), {names.get("delay"), names.get("outcome")}
+        for role in [role for role in cells if names[role] in waits and self.no_outcome]:
+            cells[role] = _blanked(cells[role], is_among(cells[role], self.no_outcome))
+        if reward is not None and self.success:
+            unknown = is_among(reward, {"", *MISSING} - {"none", *map(str.lower, self.success)})
+            cells["reward"] = _blanked(is_among(reward, self.success), unknown)
+        elif reward is not None and self.no_outcome:
+            nothing, wait = is_among(reward, self.no_outcome), cells.get("outcome", cells.get("delay"))
+            nothing = nothing if wait is None else nothing & wait.is_null()
+            cells["reward"] = pl.select(pl.when(nothing).then(pl.lit(0).cast(reward.dtype)).otherwise(reward))[:, 0]
+        return cells
+
+
+def _is_time(condition: Condition) -> bool:
+    return number(pl.Series([condition.value]), ".")[0] is None
+
+
+def _blanked(cells: pl.Series, blank: pl.Series) -> pl.Series:
+    return pl.select(pl.when(~blank).then(cells)).to_series()
+
+
+def _without_empty_rows(batch: pl.DataFrame, usually_filled: str) -> pl.DataFrame:
+    if not stripped(batch[usually_filled]).has_nulls():
+        return batch
+    return batch.filter(pl.any_horizontal(stripped(cells).is_not_null() for cells in batch.drop(ROW)))
+
+
+def _identities(batch: pl.DataFrame, arm: pl.Series | None, ids: Sequence[str], compared: list[str]) -> pl.DataFrame:
+    """Each row's number and arm; with ids, also a hash of them, and a `digest` that only its copies share."""
+    frame = pl.DataFrame({"row": batch[ROW]})
+    if arm is not None:
+        frame = frame.with_columns(arm=arm.cast(pl.String).cast(pl.Categorical))
+    if ids:
+        key = pl.concat_str([pl.lit(as_text(batch[name])) for name in ids], separator="\x1f")
+        digest = batch.select(list(dict.fromkeys([*ids, *compared]))).hash_rows()
+        frame = frame.with_columns(id=pl.when(key.is_not_null()).then(key.hash()), digest=digest)
+    return frame
