@@ -1,9 +1,13 @@
-import math
+import gzip
+import json
 from datetime import datetime, timedelta
 
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
 
 from delayed_bandit_env import InputError
 from delayed_bandit_env.logs import read_log, tables
@@ -26,7 +30,7 @@ def read(tmp_path):
 
 def assert_clean(log):
     assert (log.labels, log.counts.tolist()) == (["b", "café"], [2, 1])
-    assert log.rows.tolist() == [[1.5, 20], [1200.25, 5], [0, math.inf]]
+    assert log.rows.tolist() == [[1.5, 20], [1200.25, 5], [0, 20]]  # no news is a 0, once the other rows have come
 
 
 @pytest.mark.parametrize(
@@ -86,6 +90,7 @@ def conversions(spell):
     [
         "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S.%fZ", "%Y-%m-%d %H:%M:%S+02:00", "%Y/%m/%d %H:%M", "%d.%m.%Y %H:%M",
         "%d/%m/%y %H:%M", "%m/%d/%Y %I:%M %p", "%d-%b-%Y %H:%M", "%B %d, %Y %H:%M", "%s", "%s000",
+        "%Y%m%d%H%M%S", "%Y%m%d%H%M",
     ],
 )  # fmt: skip
 def test_a_conversion_log_however_its_times_are_spelled(read, form, monkeypatch):
@@ -93,12 +98,13 @@ def test_a_conversion_log_however_its_times_are_spelled(read, form, monkeypatch)
     log = read(conversions(lambda time: time.strftime(form)), **TIMED)
     assert log.rows.tolist() == [[1, 5], [0, 48], [0, 48], [1, 1]]
     assert log.too_recent == 1
-    assert "1 outcomes came after the window" in log.notes[1]
+    assert log.notes == ["Counted as 0: 1 outcome that came after the window."]
 
 
 def test_the_export_date_says_which_rows_are_old_enough(read):
     content = conversions(str)
     assert read(content, **TIMED, exported="2024-02-01").too_recent == 0
+    assert read(content, **TIMED, exported=datetime(2024, 1, 22, 17, 29)).too_recent == 1
     with pytest.raises(InputError, match="row 6: its time is after the export"):
         read(content, **TIMED, exported="2024-01-18")
 
@@ -127,6 +133,12 @@ def test_what_is_ambiguous_is_asked_and_not_guessed(read):
         ("arm,reward,wait,id\nb,1,1,1\n,,,2\n", "row 3: the arm is empty"),
         (CLEAN + "b,1,1,9\n", "row 5 has 4 cells"),
         (CLEAN + '"b,1,1\nb,1,1\n', "row 5 has a stray quote"),
+        ('arm,reward,wait,item\na,1,1,"two\nlines"\nb,1,1,5" disk\nb,1,1,x\n', "row 3 has a stray quote"),
+        (CLEAN.encode() + "café,1,1\n".encode("cp1252"), "row 5 is not UTF-8 text, but other rows are"),
+        ("arm,reward,wait\n0.5,1,1\n0.50,1,1\n", "differ only in zeros"),
+        ("arm,reward,wait\n" + "a,1,1\n" * 50 + "a,some,1\n", "row 52: 'some' in column 'reward'.*--success"),
+        ("arm\treward\twait\na\t1.234\t1\n", "row 2.*--decimal"),
+        ("a,1,1\nb,0,2\n", "--no-header"),
         (CLEAN + "B,1,1\n", "differ only in letter case"),
         (CLEAN + "Total,1201.75,\n", "row 5: 'Total' is a line of totals"),
         ("arm,reward,wait\n", "no rows"),
@@ -146,7 +158,14 @@ def test_a_bad_log_names_its_fault(read, content, cause):
         ("a,,2024-01-01", "row 2: the pull time is empty"),
         ("a,2024-01-01,\na,2024-02-30,", "row 3: '2024-02-30' in column 'shown' is not a date"),
         ("a,2024-01-01 10:00,2024-01-01 12:00+01:00", "some time stamps have a time zone"),
-        ("a,2024-01-01,\nb,2024-01-09,", "every row of arm 'b' is too recent"),
+        ("a,2024-01-01,\nb,2024-01-02,", "every row is younger than the window of 2"),
+        ("a,20240101,\na,20240230,\na,20240301,", "row 3: '20240230' in column 'shown' is not a date"),
+        ("a,2024010109,\na,2024020109,", "--time-format"),
+        ("a,240131,\na,240201,", "--time-format"),
+        ("a,24-03-13,\na,24-03-14,", "row 2.*day first or as year first.*--date-order"),
+        ("a,1700000000,2024-01-01 10:00", "some time stamps have a time zone.*--timezone"),
+        ("a,5,2024-01-01", "mix dates with plain numbers"),
+        ("a,1700000000,-1", "--no-outcome"),
     ],
 )
 def test_bad_times_name_their_row(read, rows, cause):
@@ -154,6 +173,127 @@ def test_bad_times_name_their_row(read, rows, cause):
         read(f"arm,shown,bought\n{rows}\n", **TIMED)
 
 
-def test_the_pace_of_decisions_is_never_assumed(read):
+def test_without_pull_times_the_pace_of_decisions_is_never_assumed(read):
     with pytest.raises(InputError, match="--per-unit"):
         read(CLEAN, **{**COLUMNS, "per_unit": None})
+
+
+def test_json_lines_and_gzip(tmp_path):
+    records = [{"arm": "b", "reward": 1.5, "wait": 2}, {"arm": "café", "reward": False, "user": {"id": 1}}]
+    lines = "\n\n".join(map(json.dumps, [*records, {"wait": 0.5, "arm": "b", "reward": "1200.25"}]))
+    files = {
+        "log.jsonl": lines.encode(),
+        "marked.jsonl": lines.encode("utf-8-sig"),
+        "log.jsonl.gz": gzip.compress(lines.encode()),
+        "log.csv.gz": gzip.compress(f"Title\n{CLEAN}".encode()),
+        "wide.csv.gz": gzip.compress(CLEAN.encode("utf-16")),
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+        assert_clean(read_log(tmp_path / name, **COLUMNS))
+
+
+def workbook(path, **sheets):
+    with xlsxwriter.Workbook(path, {"default_date_format": "dd/mm/yy hh:mm"}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return path
+
+
+def test_workbooks(tmp_path):
+    path, rows = (
+        tmp_path / "log.xlsx",
+        [["arm", "reward", "wait"], ["b", 1.5, 2], [], ["café", "0"], ["b", 1200.25, 0.5]],
+    )
+    assert_clean(read_log(workbook(path, about=[["Read", "me"]], data=[[], ["Title"], *rows]), **COLUMNS))
+    assert_clean(read_log(workbook(path, data=rows[1:]), 1, 2, delay_column=3, per_unit=10, header=False))
+    with pytest.raises(InputError, match="row 8: 'lots'"):
+        read_log(workbook(path, data=[[], ["Title"], *rows, ["b", "lots", 1]]), **COLUMNS)
+    with pytest.raises(InputError, match=r"'may' and 'june' both fit.*--sheet"):
+        read_log(workbook(path, may=rows[:2], june=rows), **COLUMNS)
+    assert_clean(read_log(path, **COLUMNS, sheet="june"))
+    stamps = [["a", *(hours if hours is None else START + timedelta(hours=hours) for hours in row)] for row in TIMES]
+    log = read_log(workbook(path, data=[["arm", "shown", "bought"], *stamps]), **TIMED)
+    assert log.rows.tolist() == [[1, 5], [0, 48], [0, 48], [1, 1]]
+    path.write_text(CLEAN)
+    with pytest.raises(InputError, match=r"cannot read log\.xlsx"):
+        read_log(path, **COLUMNS)
+
+
+def test_a_pandas_frame_with_columns_of_every_kind():
+    frame = pd.DataFrame({"arm": pd.Categorical(["b", "café", "b"]), "reward": [1.5, "0", 1200.25], 7: [[1], {}, None]})
+    frame = frame.assign(
+        wait=pd.to_timedelta([48, None, 12], "h"), month=pd.period_range("2024-01", periods=3, freq="M")
+    )
+    assert_clean(read_log(frame.assign(took=frame.wait, at=pd.Timestamp("2024-01-01", tz="UTC")), **COLUMNS))
+
+
+def test_a_file_without_a_header_and_a_value_that_means_no_outcome(read):
+    content = "".join(
+        f"{1_700_000_000 + 21_600 * row}\t{1_700_021_600 + 21_600 * row if row % 2 else -1}\t{row % 2}\n"
+        for row in range(12)
+    )
+    log = read(content, arm=3, pull_time=1, outcome_time=2, window=1, header=False, no_outcome=-1)
+    assert (log.counts.tolist(), log.means.tolist(), set(log.delays)) == ([5, 4], [0, 1], {1, 4})
+
+
+def test_a_word_can_be_the_success(read):
+    content = "arm,outcome\ndrug,Cured\ndrug,better\nplacebo,not cured\nplacebo,cured\n"
+    columns = {"arm": "arm", "reward_column": "outcome"}
+    assert read(content, **columns, success="cured").means.tolist() == [0.5, 0.5]
+    assert read(content, **columns, success=["cured", "better"]).means.tolist() == [1, 0.5]
+    with pytest.raises(InputError, match="no cell of column 'outcome' is 'healed'"):
+        read(content, **columns, success="healed")
+    with pytest.raises(InputError, match="row 6: the reward is empty"):
+        read(content + "drug,NA\n", **columns, success="cured")
+
+
+def test_1_and_1_point_0_are_one_arm(read):
+    content = "arm,won\n1,0\n1.0,1\n2.0,1\n"
+    assert read(content, arm="arm", reward_column="won").labels == ["1", "2.0"]
+    assert read(content, arm="arm", reward_column="won", exact_labels=True).labels == ["1", "1.0", "2.0"]
+
+
+@pytest.mark.parametrize(
+    ("shown", "bought", "options"),
+    [
+        (20240131, 20240201, {}),
+        (20240131.0, 20240201.0, {}),
+        (20240131090000, 20240201090000, {}),
+        (2024013109, 2024020109, {"time_format": "%Y%m%d%H"}),
+        (2024013109, 2024013109 + 86_400, {"time_format": "number"}),
+        ("31JAN2024:09:00", "01FEB2024:09:00", {"time_format": "%d%b%Y:%H:%M"}),
+        ("24-03-13", "24-03-14", {"date_order": "year-first"}),
+        ("2024-03-30 12:00", "2024-03-31 13:00", {"timezone": "Europe/Berlin"}),
+        ("2024-01-01 09:00", "2024-01-02T00:00Z", {"timezone": "Asia/Tokyo"}),
+        ("2024-03-31", "2024-04-01", {"timezone": "Europe/Berlin"}),
+    ],
+)
+def test_times_that_are_a_day_apart(shown, bought, options):
+    table = {"arm": ["a"], "won": [1], "shown": [shown], "bought": [bought]}
+    log = read_log(table, "arm", "won", pull_time="shown", outcome_time="bought", per_unit=24, **options)
+    assert log.delays.tolist() == [24]
+
+
+def test_an_export_time_beside_zoned_stamps_needs_a_zone(read):
+    content = conversions(lambda time: f"{time}+09:00")
+    with pytest.raises(InputError, match=r"see exported.*--timezone"):
+        read(content, **TIMED, exported="2024-01-22 12:00")
+    assert read(content, **TIMED, exported="2024-01-22 12:00", timezone="Asia/Tokyo").too_recent == 1
+    assert read(content, **TIMED, exported="2024-01-22 12:00Z").too_recent == 0
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 9999), st.integers(0, 99)), min_size=1, max_size=30),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+    st.permutations(range(3)),
+)
+def test_any_table_is_read_back_from_a_file(tmp_path_factory, rows, separator, encoding, order):
+    path = tmp_path_factory.mktemp("log") / "log.csv"
+    lines = [("arm", "reward", "wait"), *((arm, f"{cents / 100:.2f}", wait) for arm, cents, wait in rows)]
+    path.write_text("\n".join(separator.join(str(line[place]) for place in order) for line in lines), encoding)
+    by_arm = sorted(rows, key=lambda row: row[0])
+    assert read_log(path, **COLUMNS).rows.tolist() == [[cents / 100, 10 * wait] for _, cents, wait in by_arm]

@@ -119,10 +119,10 @@ def test_trap_allocation_and_base_rate_both_move():
     assert report.arms_differ  # although the arms are identical
     assert report.ranks is None
     assert "allocation changed" in report.summary()
-    assert not diagnostics.confounded_by_time(drifting_log(True, False, gap=0.2))
-    assert not diagnostics.confounded_by_time(drifting_log(False, True))
+    assert not drifting_log(True, False, gap=0.2).doubts
+    assert not drifting_log(False, True).doubts
     in_turn = {"arm": [0] * 500 + [1] * 500, "won": [0] * 500 + [1] * 500, "time": range(1000)}
-    assert diagnostics.confounded_by_time(read_log(in_turn, "arm", "won", pull_time="time"))
+    assert [doubt.name for doubt in read_log(in_turn, "arm", "won", pull_time="time").doubts] == ["period"]
 
 
 def test_trap_the_best_arm_is_lucky():

@@ -44,7 +44,7 @@ class Assembly:
             ages = np.maximum(settled.timeline.exported - recent["pull"].to_numpy(), 0)
             timing = replace(timing, recent=Recent(starts, recent["wait"].to_numpy(), ages))
         # Until a row is a pull, no test of significance means anything.
-        if len(labels) > 1 and not {"totals", "repeats"}.intersection(doubt.name for doubt in self._doubts()):
+        if len(labels) > 1 and not self._is_doubted("totals", "repeats"):
             self._check_comparison(frame, labels)
         if options.ignore:
             account.notes.append(f"Set aside, as asked: {some(options.ignore, 20)}.")
@@ -59,6 +59,9 @@ class Assembly:
 
     def _doubts(self) -> list[Doubt]:
         return [doubt for doubt in self.account.doubts if folded(doubt.name) not in self.ignored]
+
+    def _is_doubted(self, *names: str) -> bool:
+        return any(doubt.name in names for doubt in self._doubts())
 
     def _timing(self, settled: Settled) -> Timing:
         options, clock, times, per_unit = self.options, self.clock, settled.timeline, self.options.per_unit
@@ -105,11 +108,11 @@ class Assembly:
         columns, account = self.options.columns, self.account
         if self.options.lower_is_better is None:
             misreadings.check_direction(columns.get("reward", columns.get("outcome", "")), account)
-        if not self.options.ids and "pulls" not in columns:
-            repeats.check_repeats(frame, self.others, account)
         head, numbers = misreadings.numbers_beside(frame, self.others)
         if "pulls" not in columns:
             misreadings.check_totals(head, numbers, self.others, account)
+        if not self.options.ids and "pulls" not in columns and not self._is_doubted("totals"):
+            repeats.check_repeats(frame, self.others, account)
         self.propensities = misreadings.propensity_columns(head, numbers)
         for name in [] if self.is_balanced else self.propensities:
             misreadings.check_propensities_unused(head, name, numbers[name], account)

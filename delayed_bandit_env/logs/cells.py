@@ -45,8 +45,6 @@ def number(cells: pl.Series, decimal: str, unit: float = 1) -> pl.Series:
     plain = cells.cast(pl.Float64, strict=False)
     if plain.null_count() == cells.null_count() and (decimal == "." or not _has_point(cells)):
         return plain
-    if len(cells) > 100 and 2 * len(distinct := cells.drop_nulls().unique()) < len(cells):
-        return cells.replace_strict(distinct, number(distinct, decimal), default=None)
     group = "[, '\u00a0\u202f]" if decimal == "." else "[. '\u00a0\u202f]"
     form = rf"^[-+]?([1-9]\d{{0,2}}({group}\d{{3}})+|\d*)([{decimal}]\d*)?(e[-+]?\d+)?$"
     text = pl.first().str.normalize("NFKC").str.to_lowercase().str.replace("\u2212", "-")
@@ -84,11 +82,16 @@ class Column:
         self.parts: dict[str, list[pl.Series]] = defaultdict(list)
 
     def feed(self, cells: pl.Series, rows: pl.Series) -> None:
+        given, places = cells, None
+        if cells.dtype in (pl.Datetime, pl.Date):  # it has a type, and so no spelling
+            self.spellings = dict(list(self.spellings.items())[:1])
+        if cells.dtype == pl.String and cells.head(1000).n_unique() < len(cells.head(1000)) / 2:
+            cells = cells.drop_nulls().unique(maintain_order=True)  # each is read only once
+            places = given.cast(pl.Enum(cells)).to_physical()
         if cells.dtype == pl.String and (cells.str.len_bytes() <= 4).any():
             cells = cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
-        latest_failure, values = 0, cells
+        latest_failure = 0
         for name, spelling in list(self.spellings.items()):
-            earlier = values
             for sample in (cells.head(100), cells):  # the head rules most spellings out cheaply
                 values = spelling(sample)
                 if len(failed := (values.is_null() & sample.is_not_null()).arg_true()):
@@ -97,10 +100,11 @@ class Column:
                     self.parts.pop(name, None)
                     break
             else:
-                self.parts[name].append(earlier if values.equals(earlier, check_dtypes=True) else values)
+                self.parts[name].append(values if places is None else values.gather(places))
         if not self.spellings:
-            place = f"row {rows[latest_failure]}: " if len(rows) else ""
-            raise InputError(f"{place}{cells[latest_failure]!r:.60} in {self.name} is not {self.complaint}")
+            at = latest_failure if places is None else (places == latest_failure).arg_true()[0]
+            place = f"row {rows[at]}: " if len(rows) else ""
+            raise InputError(f"{place}{given[at]!r:.60} in {self.name} is not {self.complaint}")
 
     def values(self, rows: pl.Series, preferred: Collection[str] = ()) -> tuple[str, pl.Series]:
         """The spelling, and what it reads. Only `preferred` spellings count, if any of them fits."""

@@ -80,7 +80,10 @@ class Clock:
             self.kinds |= self._met[column.name, spelling]
             times.append(values)
         if "number" in self.kinds and len(self.kinds) > 1:
-            raise InputError(f"{columns[-1].name} and the other times mix dates with plain numbers")
+            raise InputError(
+                f"{columns[-1].name} and the other times mix dates with plain numbers. If a number means that no"
+                " outcome came, give it as no_outcome (--no-outcome); if it is a delay, give --delay-column"
+            )
         if len(self.kinds) > 1:
             raise InputError(
                 f"some time stamps have a time zone and some have none (see {columns[-1].name}), so their order is"
@@ -115,11 +118,14 @@ class Clock:
             times = frame.select(pl.coalesce(*(self._parse(form, fold) for form in needed), nothing)).to_series()
             if (unread := frame.filter(times.is_null() & cells.is_not_null()).head(1)).is_empty():
                 return times
-            trials = unread.select(self._parse(form, fold).alias(form) for form in forms).row(0, named=True)
-            if (form := next((form for form, time in trials.items() if time is not None), None)) is None:
+            likely = (form for form in forms if _has_marks_of(form, unread.item()))
+            if not (form := next((form for form in likely if self._fits(form, unread)), None)):
                 return times
             needed.append(form)
             met.add("zoned" if _is_zoned(form) or self.zone else "local")
+
+    def _fits(self, form: str, cell: pl.DataFrame) -> bool:
+        return cell.select(self._parse(form, "earliest")).item() is not None
 
     def _parse(self, form: str, fold: Fold) -> pl.Expr:
         text = pl.first()
@@ -143,9 +149,15 @@ class Clock:
             return numbers
         if self.form not in ("number", "%s") and as_text(head).str.contains(_PACKED_DATE).sum() > 0.9 * len(head):
             return numbers.clear(len(numbers))
-        size = float(np.quantile(np.abs(head.to_numpy()), 0.99, method="lower"))
+        size = float(np.quantile(np.abs(head.to_numpy()), 0.99, method="higher"))
         met.add("zoned" if 1e8 <= size < 1e20 else "number")
         return numbers / (1000 ** ((np.log10(size) - 8) // 3) * self.seconds) if 1e8 <= size < 1e20 else numbers
+
+
+def _has_marks_of(form: str, cell: str) -> bool:
+    """A quick way to pass over most forms."""
+    marks = re.sub(r"%[#.]?\d?\w| ", "", form)
+    return all(cell.count(mark) >= marks.count(mark) for mark in marks)
 
 
 def _is_zoned(form: str) -> bool:

@@ -91,8 +91,8 @@ def propensity_columns(head: pl.DataFrame, numbers: dict[str, Floats]) -> list[s
 
 def check_propensities_unused(head: pl.DataFrame, name: str, chances: Floats, account: Account) -> None:
     arms = np.unique(head["arm"].to_numpy(), return_inverse=True)[1]
-    quarters = np.searchsorted(np.quantile(chances, [0.25, 0.5, 0.75]), chances)
-    if Tally(arms, quarters, head["reward"].to_numpy()).chance_of_rewards() < 0.001:
+    bands = np.digitize(chances, np.linspace(chances.min(), chances.max(), 5)[1:-1])
+    if Tally(arms, bands, head["reward"].to_numpy()).chance_of_rewards() < 0.001:
         cause = f"rewards move with the propensities in column {name!r}, so the arms met different traffic"
         column = shlex.quote(name)
         account.doubts.append(Doubt(name, cause, f"Give --propensity {column}, or else --ignore {column}"))

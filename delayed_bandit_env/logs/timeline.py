@@ -27,8 +27,8 @@ def timeline(frame: pl.DataFrame, clock: Clock, exported: float | None, account:
     low, high = pulls[trim], pulls[-1 - trim]
     gaps = np.diff(pulls[trim : len(pulls) - trim])
     far = max((high - low) / 10, 3 * gaps.max(initial=0)) or np.inf
-    first = -_reach(-low, -pulls[:trim], far)
-    latest = _reach(high, heard[heard > high], far)
+    first, last = -_reach(-low, -pulls[:trim], far), _reach(high, pulls[len(pulls) - trim :], far)
+    latest = _reach(last, heard, far)
     beyond = heard[(heard > latest) & (frame["pull"].to_numpy() <= latest)]
     if len(beyond) > max(2, STRAY_SHARE * np.count_nonzero(heard > frame["pull"].to_numpy())):
         if exported is None and np.ptp(beyond) == 0 and beyond[0] - high > 10 * (high - low):
@@ -36,6 +36,7 @@ def timeline(frame: pl.DataFrame, clock: Clock, exported: float | None, account:
                 f"{counted(len(beyond), 'row')} have the outcome time {clock.show(beyond[0])}, long after the rest."
                 " If it means that none came, give it as no_outcome (--no-outcome); if it is real, give --exported"
             )
+        # So many are no slip: a trial's outcomes may all come long after its last pull.
         latest = _reach(float(np.quantile(beyond, 1 - STRAY_SHARE, method="lower")), beyond, far)
     if exported is not None:
         day = UNITS["day"] / clock.seconds  # an export given as a date may be at any time of that day
@@ -50,12 +51,11 @@ def timeline(frame: pl.DataFrame, clock: Clock, exported: float | None, account:
             f"Row {row} has a time far outside the rest, {clock.show(pull if pull < first else last_heard)}{more}."
             " It sets neither the export time nor the pace. Correct it, or give --exported if it is right."
         )
-    last = _reach(high, pulls[len(pulls) - trim :], far)
     tick = gaps.min(where=gaps > 0, initial=last - first)  # the dates 1 to 30 span thirty days
     return Timeline(float(last - first + tick), float(latest))
 
 
-def _reach(start: float, later: Floats, far: float) -> float:
+def _reach(start: float, times: Floats, far: float) -> float:
     """The last time that can be reached from `start` without a gap longer than `far`."""
-    times = np.concatenate([[start], np.sort(later)])
-    return float(times[np.argmax(np.append(np.diff(times) > far, True))])
+    later = np.concatenate([[start], np.sort(times[times > start])])
+    return float(later[np.argmax(np.append(np.diff(later) > far, True))])
