@@ -64,10 +64,11 @@ class Shop:
         return self._uneven(self.day % 1 > 0.5, 0.4)
 
     def weekly_cycle(self):
-        """Over four weeks, A 0.271 and B 0.434."""
+        """Over 27 days, A 0.278 and B 0.444."""
         return self._uneven(self.day % 7 >= 4, 0.4)
 
     def ramp(self):
+        """Over 27 days, A 0.256 and B 0.409."""
         return self._uneven(self.day > 14, 0.4)
 
     def novelty(self):

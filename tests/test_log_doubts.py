@@ -81,6 +81,7 @@ def test_with_propensities_the_intervals_cover_the_truth():
         ("segments", "device", [0.25, 0.4]),
         ("daily_cycle", "hour", [0.25, 0.4]),
         ("weekly_cycle", "weekday", [0.28, 0.445]),
+        ("ramp", "period", [0.255, 0.41]),
         ("novelty", "order", [0.06, 0.15]),
         ("joined", "repeats", [0.1, 0.2]),
         ("totals", "totals", [0.1, 0.2]),
@@ -123,6 +124,19 @@ def test_a_log_in_doubt_shows_no_agents_and_makes_no_environment():
 def test_a_confounder_is_found_whatever_batch_its_values_first_come_in(monkeypatch):
     monkeypatch.setattr(tables, "BATCH_ROWS", 1000)
     assert doubted(made_up("segments", 0).sort("device")) == ["device"]
+
+
+def test_a_spreadsheets_day_numbers_have_hours_too():
+    log = made_up("daily_cycle", 0)
+    numbered = log.with_columns(pl.col("shown_at", "bought_at").dt.epoch("s") / 86_400 + 25_569)
+    assert read_log(numbered, **COLUMNS).doubts == read_log(log, **COLUMNS).doubts != []
+
+
+def test_outcomes_that_stop_before_the_pulls_do():
+    log = Shop(0).clean().with_columns(pl.when(pl.col("bought_at").dt.day() < 20).then("bought_at"))
+    (doubt,) = read_log(log, **COLUMNS).doubts
+    mended = read_log(log, **COLUMNS, where=re.search("'(.*)'", doubt.remedy)[1])
+    assert (doubt.name, mended.doubts, mended.means.tolist()) == ("silence", [], pytest.approx([0.1, 0.2], abs=0.02))
 
 
 def test_columns_that_are_no_confounders_can_be_set_aside():

@@ -138,6 +138,7 @@ def test_what_is_ambiguous_is_asked_and_not_guessed(read):
         ("arm,reward,wait\n0.5,1,1\n0.50,1,1\n", "differ only in zeros"),
         ("arm,reward,wait\n" + "a,1,1\n" * 50 + "a,some,1\n", "row 52: 'some' in column 'reward'.*--success"),
         ("arm\treward\twait\na\t1.234\t1\n", "row 2.*--decimal"),
+        ('{"arm": "a", "reward": NaN}\n', "strict JSON, with null for NaN"),
         ("a,1,1\nb,0,2\n", "--no-header"),
         (CLEAN + "B,1,1\n", "differ only in letter case"),
         (CLEAN + "Total,1201.75,\n", "row 5: 'Total' is a line of totals"),
@@ -184,6 +185,13 @@ def test_json_lines_and_gzip(tmp_path):
     files = {
         "log.jsonl": lines.encode(),
         "marked.jsonl": lines.encode("utf-8-sig"),
+        "list.json": json.dumps(
+            [
+                {"arm": "b", "reward": 1.5, "wait": 2},
+                {"arm": "café", "reward": 0},
+                {"arm": "b", "reward": 1200.25, "wait": 0.5},
+            ]
+        ).encode(),
         "log.jsonl.gz": gzip.compress(lines.encode()),
         "log.csv.gz": gzip.compress(f"Title\n{CLEAN}".encode()),
         "wide.csv.gz": gzip.compress(CLEAN.encode("utf-16")),

@@ -19,6 +19,7 @@ DOUBTS = (
     "outliers",
     "untimed",
     "early",
+    "silence",
     "chances",
 )
 """What `ignore` takes, besides columns."""

@@ -32,10 +32,11 @@ class Assembly:
         recent, frame = frame.filter("young"), frame.filter(~pl.col("young"))
         account.leave_out(len(recent), TOO_RECENT)
         self._check_meaning(frame, labels)
+        if settled.window and settled.timeline:
+            misreadings.check_outcomes_go_on(frame, settled.window, self.clock, options.columns["pull"], account)
         if options.adjust:
-            frame = balance.with_estimated_propensities(
-                frame, list(self._factors(frame, labels)), options.adjust, account
-            )
+            factors = list(self._factors(frame, labels, fine=True))
+            frame = balance.with_estimated_propensities(frame, factors, options.adjust, account)
         if self.is_balanced:
             frame = balance.thinned(frame, account)
         elif settled.timeline and len(recent):
@@ -55,7 +56,17 @@ class Assembly:
         rows[:, 0], rows[:, 1] = frame["reward"].to_numpy()[order], timing.delays(waits)
         timing = replace(timing, waits=waits if timing.per_unit else None)
         lower = bool(options.lower_is_better)
-        return Log(labels, np.bincount(arms), rows, timing, lower, account.left_out, account.notes, self._doubts())
+        return Log(
+            labels,
+            np.bincount(arms),
+            rows,
+            timing,
+            lower,
+            account.left_out,
+            account.notes,
+            self._doubts(),
+            options.a_row,
+        )
 
     def _doubts(self) -> list[Doubt]:
         return [doubt for doubt in self.account.doubts if folded(doubt.name) not in self.ignored]
@@ -98,11 +109,11 @@ class Assembly:
         frame = frame.with_columns(arm=numbers[arms]).filter(kept[arms])
         return frame, [label for label, stays in zip(labels, kept, strict=True) if stays]
 
-    def _factors(self, frame: pl.DataFrame, labels: list[str]) -> Iterator[Factor]:
+    def _factors(self, frame: pl.DataFrame, labels: list[str], fine: bool = False) -> Iterator[Factor]:
         yield from self.others.factors(frame["place"].to_numpy())
         if "pull" in frame.columns:
             yield from confounding.cycles(frame["pull"].to_numpy(), self.clock)
-            yield confounding.periods(frame["pull"].to_numpy(), len(labels), self.clock)
+            yield confounding.periods(frame["pull"].to_numpy(), len(labels), self.clock, fine)
 
     def _check_meaning(self, frame: pl.DataFrame, labels: list[str]) -> None:
         columns, account = self.options.columns, self.account
@@ -125,7 +136,8 @@ class Assembly:
         pulls = confounding.Pulls(labels, frame["arm"].to_numpy(), rewards - rewards.mean(), answered)
         aside = self.ignored.union(map(folded, self.propensities))
         factors = (factor for factor in self._factors(frame, labels) if folded(factor.name) not in aside)
-        confounding.check_conditions(pulls, factors, self.options.columns["arm"], self.account)
-        if "pull" in frame.columns:
+        confounders = confounding.find_confounders(pulls, factors, self.options.columns["arm"], self.account)
+        self.account.doubts += confounders
+        if "pull" in frame.columns and not confounders:  # they can fake a change of order
             period = confounding.periods(frame["pull"].to_numpy(), len(labels), self.clock)
             confounding.check_order(pulls, period, self.options.columns["pull"], self.account)

@@ -32,6 +32,8 @@ _CLOCKS = ["%H:%M:%S", "%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"]
 _ZONES = ["", "%#z", " %#z", " UTC", " GMT"]
 _TIMES = ["", "%H%M%S", "%H%M", *(gap + clock + zone for zone in _ZONES for clock in _CLOCKS for gap in " T")]
 _PACKED_DATE = r"^((19|20)?\d\d(0[1-9]|1[0-2])[0-3]\d|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d\d){1,3}|\d{3,4}20[0-3]\d)$"
+_SPREADSHEET_1970, _SPREADSHEET_DAYS = 25_569, (36_526, 54_789)
+"""A spreadsheet's numbers for 2000 to 2050. To take them as dates changes no delay, and gives hours and weekdays."""
 _COMPLAINT = (
     "a date or a time, or is not spelled like the rows above it. Give its form with time_format (--time-format),"
     " or no_outcome (--no-outcome) if it means that none came"
@@ -50,6 +52,7 @@ class Clock:
         self.kinds: set[str] = set()
         self._met: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._agreed: set[str] = set()
+        self._counts_from_1900 = False
 
     @property
     def is_calendar(self) -> bool:
@@ -64,20 +67,27 @@ class Clock:
             key: partial(self._dates, forms[key], [], self._met[name, key], fold) for key in forms
         }
         spellings |= {key: partial(self._numbers, number, self._met[name, key]) for key, number in numbers.items()}
-        return Column(name, spellings, _COMPLAINT)
+        skipped = f". An hour that {self.zone} skipped is no time either" if self.zone else ""
+        return Column(name, spellings, _COMPLAINT + skipped)
 
     def read(self, columns: Sequence[Column], rows: pl.Series) -> list[pl.Series]:
         """Columns that belong together: where one can be read in only one way, so are the others."""
         self._agreed = self._agreed or set.intersection(*(set(column.parts) for column in columns))
         if _SHORT_YEAR in self._agreed and len(self._agreed) > 1:
             # 13/01/24 to 20/01/24 is a week, not the 24th of January in eight years.
-            spans = {key: np.ptp(pl.concat(columns[0].parts[key]).drop_nulls().to_numpy()) for key in self._agreed}
+            readings = {key: pl.concat(columns[0].parts[key]).drop_nulls().to_numpy() for key in self._agreed}
+            spans = {key: np.ptp(times) if len(times) else 0 for key, times in readings.items()}
             if spans.pop(_SHORT_YEAR) >= min(spans.values()):
                 self._agreed.remove(_SHORT_YEAR)
         times = []
         for column in columns:
             spelling, values = column.values(rows, {_GIVEN} if self.form else self._agreed)
-            self.kinds |= self._met[column.name, spelling]
+            kinds = self._met[column.name, spelling]
+            if kinds == {"number"} and not self.kinds and self.unit == "day" and not (self.form or self.zone):
+                self._counts_from_1900 = values.is_between(*_SPREADSHEET_DAYS).all()
+            if kinds == {"number"} and self._counts_from_1900:
+                kinds, values = {"local"}, values - _SPREADSHEET_1970
+            self.kinds |= kinds
             times.append(values)
         if "number" in self.kinds and len(self.kinds) > 1:
             raise InputError(

@@ -19,8 +19,8 @@ from delayed_bandit_env.logs.tallies import Tally
 from delayed_bandit_env.logs.units import UNITS
 from delayed_bandit_env.protocols import Floats
 
-PERIODS = 12
-RARE, UNLIKELY = 0.001, 0.05
+PERIODS, FINE_PERIODS = 12, 200
+ALLOCATION_RISK, REWARD_RISK, REVERSAL_RISK = 0.001, 0.05, 0.005
 _TIMES = {"hour": "with the hour of the day", "weekday": "with the weekday", "period": "over time"}
 
 
@@ -34,14 +34,14 @@ class Pulls(NamedTuple):
     answered: NDArray[np.bool_]
 
 
-def periods(times: Floats, n_arms: int, clock: Clock) -> Factor:
-    """Stretches of time with about as many rows each, named by their starts."""
+def periods(times: Floats, n_arms: int, clock: Clock, fine: bool = False) -> Factor:
+    """Stretches of time with about as many rows each, named by their starts. To adjust, they must be `fine`."""
     count = int(np.clip(len(times) // (10 * n_arms), 2, PERIODS))
+    if fine:
+        count = int(np.clip(len(times) // (200 * n_arms), count, FINE_PERIODS))
     sample = times[:: len(times) // 100_000 + 1]
     starts = np.unique(np.append(np.quantile(sample, np.arange(1, count) / count, method="higher"), times.min()))
-    codes = np.zeros(len(times), np.uint8)
-    for start in starts[1:]:
-        codes += times >= start
+    codes = np.searchsorted(starts[1:], times, side="right").astype(np.uint8)
     return Factor("period", codes, list(map(clock.show, starts)), is_time=True)
 
 
@@ -53,12 +53,12 @@ def cycles(times: Floats, clock: Clock) -> Iterator[Factor]:
         yield Factor("weekday", weekdays.astype(np.uint8), list(calendar.day_name), is_time=True)
 
 
-def check_conditions(pulls: Pulls, factors: Iterable[Factor], arm_column: str, account: Account) -> None:
+def find_confounders(pulls: Pulls, factors: Iterable[Factor], arm_column: str, account: Account) -> list[Doubt]:
     """A factor confounds if the mix of arms moved with it, and either rewards did too or an arm had it alone."""
     suspects = []
     for factor in factors:
         tally = Tally(pulls.arms, factor.codes, pulls.rewards)
-        if tally.chance_of_allocation() > RARE:
+        if tally.chance_of_allocation() > ALLOCATION_RISK:
             continue
         if not factor.is_time and _restates_outcome(factor, pulls):
             account.notes.append(f"Column {factor.name!r} is set aside: it only tells whether an outcome came.")
@@ -67,7 +67,7 @@ def check_conditions(pulls: Pulls, factors: Iterable[Factor], arm_column: str, a
         else:
             chance = 0.0 if tally.least_overlap() < 0.2 else tally.chance_of_rewards()
             suspects.append((chance, _doubt(factor, tally, pulls.labels)))
-    account.doubts += [doubt for chance, doubt in suspects if chance < UNLIKELY / len(suspects)]
+    return [doubt for chance, doubt in suspects if chance < REWARD_RISK / len(suspects)]
 
 
 def _stem(column: str) -> str:
@@ -94,10 +94,11 @@ def _doubt(factor: Factor, tally: Tally, labels: list[str]) -> Doubt:
     if not factor.is_time and (np.count_nonzero(tally.counts, axis=0) == 1).all():
         cause = f"each value of column {factor.name!r} goes with one arm, so their effects cannot be told apart"
         return Doubt(factor.name, cause, f"If it is another name for the arm, or a part of it, give --ignore {name}")
-    shares = (tally.counts / tally.counts.sum(axis=0))[:, : len(tally.levels)]
+    shares = tally.counts / tally.counts.sum(axis=0)
+    levels = [*(repr(factor.levels[level]) for level in tally.levels), "the rare values"]
     arm = int(np.ptp(shares, axis=1).argmax())
     most, least = (
-        f"{shares[arm, level]:.0%} {'from' if factor.name == 'period' else 'at'} {factor.levels[tally.levels[level]]!r}"
+        f"{shares[arm, level]:.0%} {'from' if factor.name == 'period' else 'at'} {levels[level]:.60}"
         for level in (shares[arm].argmax(), shares[arm].argmin())
     )
     how = _TIMES[factor.name] if factor.is_time else f"with column {factor.name!r}"
@@ -117,7 +118,7 @@ def check_order(pulls: Pulls, period: Factor, time_column: str, account: Account
     n_periods, moments = len(tally.levels), np.stack([tally.counts, tally.sums, tally.squares])
     whole = moments.sum(axis=2)
     leader, clearest = int((whole[1] / whole[0]).argmax()), 0.0
-    clear = stats.norm.isf(RARE / (len(pulls.labels) - 1))
+    clear = stats.norm.isf(REVERSAL_RISK / (len(pulls.labels) - 1))
     for start, stop in combinations(range(n_periods + 1), 2):
         stretch = moments[:, :, start:stop].sum(axis=2)
         ahead, behind = _lead_over(leader, stretch), -_lead_over(leader, whole - stretch)

@@ -31,6 +31,8 @@ class Log:
     notes: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
     """Why the arms' means cannot be trusted. With any, agents are not ranked and no environment is made."""
+    a_row: str | None = None
+    """What a row of the file was, if not one pull."""
 
     @property
     def rewards(self) -> Floats:

@@ -67,6 +67,13 @@ class Options:
         if self.equal_outcomes is not None:
             checks.one_of("equal_outcomes", self.equal_outcomes, ("once", "add"))
 
+    @property
+    def a_row(self) -> str | None:
+        """What a row is, if it is more or less than one pull."""
+        if "pulls" in self.columns:
+            return f"is a total of {self.columns['pulls']!r} pulls"
+        return f"is one pull with any others of the same {' and '.join(map(repr, self.ids))}" if self.ids else None
+
 
 def listed(given: Any) -> list[str]:
     """An option that takes one value or several."""

@@ -3,6 +3,8 @@
 import csv
 import gzip
 import io
+import logging
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -17,6 +19,7 @@ ROW = "#row"
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 50
 BATCH_ROWS = 250_000
+_MARKED_JSON = (b"\xef\xbb\xbf{", b"\xef\xbb\xbf[")  # Polars passes over a byte-order mark only in CSV
 _STRAY_QUOTE = 'has a stray quote. Remove it, or write such a cell as "5"" disk"'
 
 
@@ -65,11 +68,16 @@ class Table:
             start = file.read(2**20) + file.readline(2**20)
         text, self.encoding = _decoded(start)
         content: Any = path
-        if self.encoding not in ("ascii", "utf_8") or b"\n" not in start or start.startswith(b"\xef\xbb\xbf{"):
+        if self.encoding not in ("ascii", "utf_8") or b"\n" not in start or start.startswith(_MARKED_JSON):
             with io.TextIOWrapper(self._open(), self.encoding) as file:
                 content = file.read().removeprefix("\ufeff").encode()
+        if re.match(r"\s*\[\s*\{", text):
+            return pl.read_json(content, infer_schema_length=None).lazy()
         if text.lstrip().startswith("{"):  # as text, because a field's type may change from line to line
-            fields = pl.scan_ndjson(content, infer_schema_length=None).collect_schema()
+            try:
+                fields = pl.scan_ndjson(content, infer_schema_length=None).collect_schema()
+            except pl.exceptions.ComputeError as error:
+                raise InputError(f"each line must be one object of strict JSON, with null for NaN: {error}") from None
             return pl.scan_ndjson(content, schema=dict.fromkeys(fields, pl.String))
         lines = [line[:100_000] for line in islice(io.StringIO(text, newline=None), HEADER_WITHIN)]
         splits = {mark: [next(csv.reader([line], delimiter=mark), []) for line in lines] for mark in SEPARATORS}
@@ -83,6 +91,7 @@ class Table:
     def _scan_workbook(self, path: Path, sheet: str | None) -> pl.LazyFrame:
         import fastexcel
 
+        logging.getLogger("fastexcel").setLevel(logging.ERROR)  # it warns of each empty column
         try:
             book = fastexcel.read_excel(path)
             tops = {

@@ -15,7 +15,7 @@ def assumptions(log: Log) -> list[tuple[str, str]]:
         exported = timing.exported + ", the log's latest time (else --exported)" * ("exported" in timing.inferred)
     return [
         ("rows", f"{len(log.rows):,} used; left out: {reasons or 'none'}"),
-        ("a row", "is one pull (else --id or --pulls)"),
+        ("a row", log.a_row or "is one pull (else --id or --pulls)"),
         ("better", "is lower" if log.lower_is_better else "is higher (else --lower-is-better)"),
         ("exported", exported),
         ("window", _window(timing)),
