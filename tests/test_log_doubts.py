@@ -11,7 +11,8 @@ import pytest
 from made_up_logs import COLUMNS, Shop
 
 from delayed_bandit_env import InputError, evaluate
-from delayed_bandit_env.logs import read_log, tables
+from delayed_bandit_env.logs import read_log
+from delayed_bandit_env.logs.parsing import tables
 from delayed_bandit_env.replay import replay
 from delayed_bandit_env.replay.diagnostics import arm_means, arms_differ
 

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from made_up_logs import COLUMNS, Shop
 
 from delayed_bandit_env import InputError, evaluate
-from delayed_bandit_env.logs import read_log, tables
+from delayed_bandit_env.logs import read_log
+from delayed_bandit_env.logs.parsing import tables
 
 WAITED = {"arm": "arm", "reward_column": "paid", "delay_column": "wait", "per_unit": 1}
 amounts = st.integers(1, 90)

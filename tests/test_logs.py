@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from delayed_bandit_env import InputError
-from delayed_bandit_env.logs import read_log, tables
+from delayed_bandit_env.logs import read_log
+from delayed_bandit_env.logs.parsing import tables
 
 CLEAN = "arm,reward,wait\nb,1.5,2\ncafé,0,\nb,1200.25,0.5\n"
 COLUMNS = {"arm": "arm", "reward_column": "reward", "delay_column": "wait", "per_unit": 10}

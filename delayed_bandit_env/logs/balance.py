@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.logs.account import Account, Doubt, refuse
-from delayed_bandit_env.logs.others import Factor
-from delayed_bandit_env.logs.tables import folded
+from delayed_bandit_env.logs.parsing.others import Factor
+from delayed_bandit_env.logs.parsing.tables import folded
 
 _ARM, _CHANCE = pl.col("arm"), pl.col("propensity")
 

@@ -7,12 +7,12 @@ import polars as pl
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.logs import pulls
 from delayed_bandit_env.logs.account import DOUBTS, Account
-from delayed_bandit_env.logs.conditions import Condition
-from delayed_bandit_env.logs.labels import number_arms
 from delayed_bandit_env.logs.options import Options
-from delayed_bandit_env.logs.others import OtherColumns
-from delayed_bandit_env.logs.rows import OUTCOME_ROLES, Reader
-from delayed_bandit_env.logs.tables import Table
+from delayed_bandit_env.logs.parsing.conditions import Condition
+from delayed_bandit_env.logs.parsing.labels import number_arms
+from delayed_bandit_env.logs.parsing.others import OtherColumns
+from delayed_bandit_env.logs.parsing.rows import OUTCOME_ROLES, Reader
+from delayed_bandit_env.logs.parsing.tables import Table
 
 
 class Sources(NamedTuple):

@@ -68,6 +68,10 @@ class Options:
             checks.one_of("equal_outcomes", self.equal_outcomes, ("once", "add"))
 
     @property
+    def is_balanced(self) -> bool:
+        return bool(self.adjust) or "propensity" in self.columns
+
+    @property
     def a_row(self) -> str | None:
         """What a row is, if it is more or less than one pull."""
         if "pulls" in self.columns:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from delayed_bandit_env.logs.account import Account, Doubt, counted, refuse
-from delayed_bandit_env.logs.clock import Clock
+from delayed_bandit_env.logs.parsing.clock import Clock
 from delayed_bandit_env.logs.units import UNITS
 
 _PULL, _REWARD, _WAIT = pl.col("pull"), pl.col("reward"), pl.col("wait")

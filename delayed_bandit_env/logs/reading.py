@@ -7,13 +7,13 @@ from typing import Any
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.logs.account import Account
-from delayed_bandit_env.logs.assembly import Assembly
-from delayed_bandit_env.logs.clock import Clock
-from delayed_bandit_env.logs.conditions import Condition
+from delayed_bandit_env.logs.assembly import assemble
 from delayed_bandit_env.logs.gathering import Sources, gather
 from delayed_bandit_env.logs.log import Log
 from delayed_bandit_env.logs.options import Options, listed
-from delayed_bandit_env.logs.rows import Reader
+from delayed_bandit_env.logs.parsing.clock import Clock
+from delayed_bandit_env.logs.parsing.conditions import Condition
+from delayed_bandit_env.logs.parsing.rows import Reader
 from delayed_bandit_env.logs.settling import settle
 from delayed_bandit_env.logs.units import span_in
 from delayed_bandit_env.text import build
@@ -140,4 +140,4 @@ def read_log(
     frame, others, labels = gather(sources, options, reader, exact_labels, account)
     settled = settle(frame, options, reader, account)
     del frame  # a long log's columns are hundreds of megabytes
-    return Assembly(options, clock, others, account).log(settled, labels)
+    return assemble(settled, labels, others, options, clock, account)

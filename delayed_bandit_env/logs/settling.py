@@ -8,7 +8,7 @@ from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.logs import outcomes, pulls
 from delayed_bandit_env.logs.account import Account
 from delayed_bandit_env.logs.options import Options
-from delayed_bandit_env.logs.rows import Reader
+from delayed_bandit_env.logs.parsing.rows import Reader
 from delayed_bandit_env.logs.timeline import Timeline, timeline
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.logs.account import Account, counted, refuse
-from delayed_bandit_env.logs.clock import Clock
+from delayed_bandit_env.logs.parsing.clock import Clock
 from delayed_bandit_env.logs.units import UNITS
 from delayed_bandit_env.protocols import Floats
 

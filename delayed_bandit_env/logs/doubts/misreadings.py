@@ -4,13 +4,14 @@ import shlex
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from delayed_bandit_env.logs.account import Account, Doubt, counted, some
-from delayed_bandit_env.logs.cells import number
-from delayed_bandit_env.logs.clock import Clock
-from delayed_bandit_env.logs.others import OtherColumns, is_named
-from delayed_bandit_env.logs.tallies import Tally
-from delayed_bandit_env.protocols import Floats
+from delayed_bandit_env.logs.doubts.tallies import Tally
+from delayed_bandit_env.logs.parsing.cells import number
+from delayed_bandit_env.logs.parsing.clock import Clock
+from delayed_bandit_env.logs.parsing.others import OtherColumns, is_named
+from delayed_bandit_env.protocols import Floats, Ints
 
 _COUNTS = (
     "impressions imps views pageviews visitors visits sessions users sent sends delivered trials pulls n count total"
@@ -26,12 +27,17 @@ def check_direction(reward_column: str, account: Account) -> None:
         account.doubts.append(Doubt("direction", cause, "Say which is right: --lower-is-better or --higher-is-better"))
 
 
+def are_few(counts: Ints) -> NDArray[np.bool_]:
+    """Which arms have only a handful of rows, beside the arm of a usual row."""
+    usual = np.quantile(counts, 0.5, weights=counts, method="inverted_cdf")
+    return np.asarray((counts < 30) & (20 * counts < usual))
+
+
 def check_arms(labels: list[str], frame: pl.DataFrame, column: str, account: Account) -> None:
     """An arm of a few rows, or one named NULL, is more likely a slip than an arm. Its queue would end every run."""
     arms = frame["arm"].to_numpy()
     counts = np.bincount(arms)
-    usual = np.quantile(counts, 0.5, weights=counts, method="inverted_cdf")
-    few = (counts < 30) & (20 * counts < usual)
+    few = are_few(counts)
     strays = np.flatnonzero(few | [label.casefold() in _NO_ARM for label in labels])
     if len(strays):
         names = [labels[arm] for arm in strays]

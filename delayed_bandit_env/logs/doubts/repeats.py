@@ -7,7 +7,7 @@ import polars as pl
 from scipy import stats
 
 from delayed_bandit_env.logs.account import Account, Doubt, counted
-from delayed_bandit_env.logs.others import OtherColumns, is_named
+from delayed_bandit_env.logs.parsing.others import OtherColumns, is_named
 
 SAMPLE_ROWS = 500_000
 _REMEDY = "Make one pull of the rows that share an id with --id {}. If they are separate pulls, give --ignore {}"

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import polars as pl
 
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.logs.cells import MISSING, Column, as_text, is_among, number, number_spellings, stripped
-from delayed_bandit_env.logs.clock import Clock
-from delayed_bandit_env.logs.conditions import ORDERINGS, Condition
-from delayed_bandit_env.logs.others import OtherColumns
-from delayed_bandit_env.logs.tables import ROW, Table, folded
+from delayed_bandit_env.logs.parsing.cells import MISSING, Column, as_text, is_among, number_spellings, stripped
+from delayed_bandit_env.logs.parsing.clock import Clock
+from delayed_bandit_env.logs.parsing.conditions import Condition
+from delayed_bandit_env.logs.parsing.others import OtherColumns
+from delayed_bandit_env.logs.parsing.tables import ROW, Table, folded
 
 OUTCOME_ROLES = ("reward", "delay", "outcome")
 _REMEDIES = {
@@ -43,40 +43,34 @@ class Reader:
         ids = [table.find(name) for name in ids]
         spoken_for = set(map(folded, [*names.values(), *ids, *self.ignore]))
         others = OtherColumns([name for name in table.names if folded(name) not in spoken_for])
-        ordered = {str(condition): condition for condition in where if condition.relation in ORDERINGS}
+        # A column that a condition orders is read like any other, with the condition's text as its role.
+        ordered = {str(condition): condition for condition in where if condition.orders}
         timed = {names.get("pull"), names.get("outcome")}
         names |= {key: table.find(condition.column) for key, condition in ordered.items()}
-        times = [role for role in names if names[role] in timed or (role in ordered and _is_time(ordered[role]))]
+        times = [role for role in names if names[role] in timed or (role in ordered and ordered[role].is_on_time)]
         columns = {role: self._column(table, role, names[role], role in times) for role in names if role != "arm"}
 
         parts, n_rows = [], 0
         for batch in table.batches():
-            batch = _without_empty_rows(batch, next(iter(names.values()), None) or ids[0])
+            batch = _without_empty_rows(batch, [*names.values(), *ids][0])
             n_rows += len(batch)
-            for condition in where:
-                if condition.relation not in ORDERINGS:
-                    batch = batch.filter(condition.holds(batch[table.find(condition.column)]))
+            for condition in (condition for condition in where if not condition.orders):
+                batch = batch.filter(condition.matches(batch[table.find(condition.column)]))
             cells = self._with_words_read({role: stripped(batch[name]) for role, name in names.items()}, names)
             for role, column in columns.items():
                 column.feed(cells[role], batch[ROW])
             others.feed(batch)
-            parts.append(_identities(batch, cells.get("arm"), ids, [*names.values(), *others]))
-        if not parts:
+            parts.append(_identities(batch, cells.get("arm"), ids, [*names.values(), *others.sample.columns]))
+        if not n_rows:
             raise InputError("the log has a header, but no rows")
-        frame = pl.concat(parts, rechunk=False).with_row_index("place")
-        if times:
-            read = self.clock.read([columns.pop(role) for role in times], frame["row"])
-            frame = frame.with_columns(**dict(zip(times, read, strict=True)))
-        frame = frame.with_columns(**{role: column.values(frame["row"])[1] for role, column in columns.items()})
+
+        frame = self._with_values(pl.concat(parts, rechunk=False).with_row_index("place"), columns, times)
         for key, condition in ordered.items():
-            bound = self.given(f"the condition {key!r}", condition.value, key in times)
+            holds = condition.compares(frame[key], self.given(f"the condition {key!r}", condition.value, key in times))
             # To have no outcome is no reason to be left out.
-            of_outcome = names[key] in map(names.get, OUTCOME_ROLES)
-            frame = frame.filter(
-                ORDERINGS[condition.relation](pl.nth(frame.columns.index(key)), bound).fill_null(of_outcome)
-            )
+            frame = frame.filter(holds.fill_null(names[key] in map(names.get, OUTCOME_ROLES)))
         if frame.is_empty():
-            raise InputError(f"no row has {' and '.join(map(str, where))}" if n_rows else "the log has no rows")
+            raise InputError(f"no row has {' and '.join(map(str, where))}")
         if self.success and "reward" in names and not frame["reward"].sum():
             raise InputError(f"no cell of column {names['reward']!r} is {' or '.join(map(repr, self.success))}")
         return Rows(frame.drop(*ordered), others, n_rows - len(frame))
@@ -97,6 +91,13 @@ class Reader:
         complaint = "a number or true/false, or is not spelled like the rows above it" + _REMEDIES.get(role, "")
         return Column(f"column {name!r}", numbers, complaint)
 
+    def _with_values(self, frame: pl.DataFrame, columns: dict[str, Column], times: list[str]) -> pl.DataFrame:
+        rows = frame["row"]
+        values = {role: column.values(rows)[1] for role, column in columns.items() if role not in times}
+        if times:
+            values.update(zip(times, self.clock.read([columns[role] for role in times], rows), strict=True))
+        return frame.with_columns(**values)
+
     def _with_words_read(self, cells: dict[str, pl.Series], names: dict[str, str]) -> dict[str, pl.Series]:
         """Applies `no_outcome` and `success`."""
         reward, waits = cells.get("reward"), {names.get("delay"), names.get("outcome")}
@@ -110,10 +111,6 @@ class Reader:
             nothing = nothing if wait is None else nothing & wait.is_null()
             cells["reward"] = pl.select(pl.when(nothing).then(pl.lit(0).cast(reward.dtype)).otherwise(reward))[:, 0]
         return cells
-
-
-def _is_time(condition: Condition) -> bool:
-    return number(pl.Series([condition.value]), ".")[0] is None
 
 
 def _blanked(cells: pl.Series, blank: pl.Series) -> pl.Series:

@@ -12,15 +12,16 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from delayed_bandit_env.logs.account import Account, Doubt
-from delayed_bandit_env.logs.clock import Clock
-from delayed_bandit_env.logs.others import Codes, Factor
-from delayed_bandit_env.logs.tables import folded
-from delayed_bandit_env.logs.tallies import Tally
+from delayed_bandit_env.logs.doubts.tallies import Tally
+from delayed_bandit_env.logs.parsing.clock import Clock
+from delayed_bandit_env.logs.parsing.others import Codes, Factor
+from delayed_bandit_env.logs.parsing.tables import folded
 from delayed_bandit_env.logs.units import UNITS
 from delayed_bandit_env.protocols import Floats
 
 PERIODS, FINE_PERIODS = 12, 200
 ALLOCATION_RISK, REWARD_RISK, REVERSAL_RISK = 0.001, 0.05, 0.005
+LEAST_OVERLAP = 0.2
 _TIMES = {"hour": "with the hour of the day", "weekday": "with the weekday", "period": "over time"}
 
 
@@ -65,9 +66,11 @@ def find_confounders(pulls: Pulls, factors: Iterable[Factor], arm_column: str, a
         elif not factor.is_time and _is_one_to_one(tally) and _stem(arm_column) in folded(factor.name):
             account.notes.append(f"Column {factor.name!r} is set aside, as another name for the arm.")
         else:
-            chance = 0.0 if tally.least_overlap() < 0.2 else tally.chance_of_rewards()
-            suspects.append((chance, _doubt(factor, tally, pulls.labels)))
-    return [doubt for chance, doubt in suspects if chance < REWARD_RISK / len(suspects)]
+            overlap = tally.least_overlap()
+            chance = 0.0 if overlap < LEAST_OVERLAP else tally.chance_of_rewards()
+            suspects.append((overlap, chance, _doubt(factor, tally, pulls.labels)))
+    # The most uneven comes first: to adjust for it often mends the others.
+    return [doubt for _, chance, doubt in sorted(suspects) if chance < REWARD_RISK / len(suspects)]
 
 
 def _stem(column: str) -> str:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy import stats
 
-from delayed_bandit_env.logs.others import Codes
+from delayed_bandit_env.logs.parsing.others import Codes
 from delayed_bandit_env.protocols import Floats
 
 LEAST_A_CELL = 5

@@ -13,7 +13,7 @@ import polars as pl
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.logs.cells import Column, Spelling, as_text
+from delayed_bandit_env.logs.parsing.cells import Column, Spelling, as_text
 from delayed_bandit_env.logs.units import UNITS
 from delayed_bandit_env.protocols import Floats
 

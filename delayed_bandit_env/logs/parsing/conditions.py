@@ -7,9 +7,9 @@ from typing import NamedTuple
 import polars as pl
 
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.logs.cells import is_among
+from delayed_bandit_env.logs.parsing.cells import is_among, number
 
-ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 class Condition(NamedTuple):
@@ -24,10 +24,22 @@ class Condition(NamedTuple):
         column, relation, value = (part.strip().strip("'\"") for part in match.groups())
         return cls(column, relation.replace("==", "="), value)
 
-    def holds(self, cells: pl.Series) -> pl.Series:
+    @property
+    def orders(self) -> bool:
+        return self.relation in _ORDERINGS
+
+    @property
+    def is_on_time(self) -> bool:
+        return number(pl.Series([self.value]), ".")[0] is None
+
+    def matches(self, cells: pl.Series) -> pl.Series:
         """For = and !=, whose value may be a list with commas."""
         equal = is_among(cells, [self.value, *self.value.split(",")])
         return equal if self.relation == "=" else ~equal
+
+    def compares(self, values: pl.Series, bound: float) -> pl.Series:
+        """For the other relations, once the cells and the value have been read."""
+        return pl.Series(_ORDERINGS[self.relation](values, bound))
 
     def __str__(self) -> str:
         return "".join(self)
