@@ -136,8 +136,9 @@ def test_a_spreadsheets_day_numbers_have_hours_too():
 def test_outcomes_that_stop_before_the_pulls_do():
     log = Shop(0).clean().with_columns(pl.when(pl.col("bought_at").dt.day() < 20).then("bought_at"))
     (doubt,) = read_log(log, **COLUMNS).doubts
-    mended = read_log(log, **COLUMNS, where=re.search("'(.*)'", doubt.remedy)[1])
-    assert (doubt.name, mended.doubts, mended.means.tolist()) == ("silence", [], pytest.approx([0.1, 0.2], abs=0.02))
+    where = re.search("'(.*)'", doubt.remedy)[1]
+    mended, true = (read_log(each, **COLUMNS, where=where, exported="2026-04-01") for each in (log, Shop(0).clean()))
+    assert (doubt.name, mended.doubts, mended.means.tolist()) == ("silence", [], true.means.tolist())
 
 
 def test_columns_that_are_no_confounders_can_be_set_aside():
