@@ -23,7 +23,7 @@ def assemble(
 ) -> Log:
     timing = _timing(settled, options, clock)
     frame, labels = _without_thin_arms(settled.frame, labels, options.min_rows, account)
-    recent, frame = frame.filter("young"), frame.filter(~pl.col("young"))
+    recent, frame = frame.filter("young"), frame.filter(~pl.col("young")).rechunk()
     account.leave_out(len(recent), TOO_RECENT)
 
     inspection = Inspection(labels, others, options, clock, account)

@@ -21,7 +21,8 @@ _TRUTHS = {word: float(truth) for truth, words in enumerate(["false no f n", "tr
 def stripped(cells: pl.Series) -> pl.Series:
     """An empty cell becomes null."""
     if cells.dtype == pl.String:
-        return cells.str.strip_chars().replace("", None)
+        cells = cells.str.strip_chars()
+        return cells.replace("", None) if cells.str.len_bytes().min() == 0 else cells
     return cells.fill_nan(None) if cells.dtype.is_float() else cells
 
 

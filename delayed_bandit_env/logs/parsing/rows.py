@@ -1,6 +1,7 @@
 """Reads the named columns of a table into one frame, where each goes by its role."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,14 +53,16 @@ class Reader:
 
         parts, n_rows = [], 0
         for batch in table.batches():
-            batch = _without_empty_rows(batch, [*names.values(), *ids][0])
+            batch = _tidied(batch, [*names.values(), *ids])
             n_rows += len(batch)
             for condition in (condition for condition in where if not condition.orders):
                 batch = batch.filter(condition.matches(batch[table.find(condition.column)]))
-            cells = self._with_words_read({role: stripped(batch[name]) for role, name in names.items()}, names)
-            for role, column in columns.items():
-                column.feed(cells[role], batch[ROW])
-            others.feed(batch)
+            cells = self._with_words_read({role: batch[name] for role, name in names.items()}, names)
+            with ThreadPoolExecutor(1) as helper:  # Polars works on one column with one core
+                noted = helper.submit(others.feed, batch)
+                for role, column in columns.items():
+                    column.feed(cells[role], batch[ROW])
+                noted.result()
             parts.append(_identities(batch, cells.get("arm"), ids, [*names.values(), *others.sample.columns]))
         if not n_rows:
             raise InputError("the log has a header, but no rows")
@@ -117,8 +120,10 @@ def _blanked(cells: pl.Series, blank: pl.Series) -> pl.Series:
     return pl.select(pl.when(~blank).then(cells)).to_series()
 
 
-def _without_empty_rows(batch: pl.DataFrame, usually_filled: str) -> pl.DataFrame:
-    if not stripped(batch[usually_filled]).has_nulls():
+def _tidied(batch: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    """Strips the named columns, and passes over rows that are empty in every column."""
+    batch = batch.with_columns(stripped(batch[name]) for name in set(names))
+    if not all(batch[name].has_nulls() for name in names):
         return batch
     return batch.filter(pl.any_horizontal(stripped(cells).is_not_null() for cells in batch.drop(ROW)))
 
