@@ -14,7 +14,7 @@ from typing import Any, TextIO
 def reserved_stdout() -> Iterator[TextIO]:
     """Standard output, for the result alone. What an agent or its workers print goes to standard error."""
     with contextlib.ExitStack() as stack:
-        reserved = sys.stdout
+        reserved: Any = sys.stdout
         if (
             reserved and reserved is sys.__stdout__
         ):  # workers and native code write to the descriptor, not to sys.stdout

@@ -4,15 +4,17 @@ import dataclasses
 import functools
 import inspect
 import typing
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum
 from numbers import Real
 from types import CodeType, FunctionType
-from typing import Any, ClassVar, get_origin
+from typing import Any, ClassVar, TypeVar, get_origin
 
 import numpy as np
 
 from delayed_bandit_env.compilation.errors import CompileError
+
+T = TypeVar("T")
 
 PACKAGE = __name__.partition(".")[0]
 HINTS = "_field_hints"
@@ -25,11 +27,25 @@ Member = FunctionType | property | staticmethod | classmethod  # type: ignore[ty
 _OPERATORS = {"__len__", "__getitem__", "__setitem__", "__contains__", "__call__", "__post_init__"}
 
 
+def _until_patched(read: Callable[[type], T]) -> Callable[[type], T]:
+    """Remembers what was read from one of the latest classes, for as long as it and its bases hold the same objects."""
+    remembered = functools.lru_cache(512)(lambda cls, _: (read(cls), _values(cls)))  # held, so that no id is reused
+    return functools.wraps(read)(lambda cls: remembered(cls, tuple(map(id, _values(cls))))[0])
+
+
+def _values(cls: type) -> list[object]:
+    return [value for base in cls.__mro__[:-1] for value in vars(base).values()]
+
+
 def is_ours(thing: type | FunctionType) -> bool:
     """Whether this package wrote it. A class of ours with a user's method patched in is the user's."""
-    if not (thing.__module__ or "").startswith(f"{PACKAGE}."):
-        return False
-    return not isinstance(thing, type) or all(is_ours(function_of(own)) for own in members(thing).values())
+    inside = (thing.__module__ or "").startswith(f"{PACKAGE}.")
+    return inside and (not isinstance(thing, type) or _has_only_our_methods(thing))
+
+
+@_until_patched
+def _has_only_our_methods(cls: type) -> bool:
+    return all(is_ours(function_of(member)) for member in members(cls).values())
 
 
 def function_of(member: Any) -> FunctionType:
@@ -38,6 +54,7 @@ def function_of(member: Any) -> FunctionType:
     return getattr(function, "unlocked", function)  # type: ignore[no-any-return]
 
 
+@functools.lru_cache(4096)
 def names_in(code: CodeType) -> list[str]:
     inner = [name for const in code.co_consts if isinstance(const, CodeType) for name in names_in(const)]
     return sorted({*code.co_names, *inner})
@@ -57,6 +74,7 @@ def _is_member(value: object) -> bool:
     return isinstance(value, Member) and isinstance(function_of(value), FunctionType)
 
 
+@_until_patched
 def members(cls: type) -> dict[str, Member]:
     """A class's methods and properties, with those that it inherits and those that it reaches by `super()`."""
     found = {name: value for name, value in _attributes(cls.__mro__[:-1]).items() if _is_member(value)}
@@ -71,6 +89,7 @@ def _reached_by_super(cls: type) -> Iterator[tuple[str, Member]]:
                 yield from ((after(owner, name), later[name]) for name in names_in(code) if _is_member(later.get(name)))
 
 
+@_until_patched
 def constants(cls: type) -> dict[str, Any]:
     """The class's own data, which compiled code can read and not change."""
     data = (Real, str, tuple, Enum, np.generic, np.ndarray, type(None))

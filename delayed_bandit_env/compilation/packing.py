@@ -24,6 +24,9 @@ Memo = dict[Any, Any]
 """What has been moved already, so that an object in two places stays one object."""
 
 
+_dtype = functools.cache(as_dtype)
+
+
 class _Misfit(Exception):
     pass
 
@@ -56,7 +59,7 @@ def _portable(value: Any, kind: Any, memo: Memo) -> Any:
     if isinstance(kind, types.Boolean):
         return bool(_must(value, value in (False, True)))
     if isinstance(kind, types.Integer):
-        return operator.index(np.array(operator.index(value), as_dtype(kind)))
+        return _must(whole := operator.index(value), kind.minval <= whole <= kind.maxval)
     if isinstance(kind, types.Float):
         return float(_must(value, isinstance(value, Real | np.bool_)))
     if isinstance(kind, types.Optional):
@@ -80,13 +83,13 @@ def _portable(value: Any, kind: Any, memo: Memo) -> Any:
 
 
 def _array(value: Any, kind: Any) -> Any:
-    dtype = as_dtype(kind.dtype)
+    dtype = _dtype(kind.dtype)
     if type(value) is list:  # a buffer
         return np.array(value, dtype)
     if _must(value, isinstance(value, np.ndarray)).size == 0 and (value.dtype, value.ndim) != (dtype, kind.ndim):
         return np.empty((0,) * kind.ndim, dtype)
     _must(value, (value.dtype, value.ndim) == (dtype, kind.ndim))
-    return np.require(value, requirements=["C", "W"]) if kind.mutable else value
+    return value.copy() if kind.mutable and not value.flags.carray else value
 
 
 def _must(value: Any, fits: bool) -> Any:

@@ -4,12 +4,13 @@ Numba's own cache watches one file only. A digest here covers a function's bytec
 constant and module attribute that it names, as they are in memory now.
 """
 
+import functools
 import hashlib
 import inspect
 import sys
 from collections.abc import Iterator
 from enum import Enum, EnumMeta
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, NoneType
 from typing import Any
 
 import numpy as np
@@ -56,9 +57,16 @@ def digest(*things: object) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 
+@functools.lru_cache(4096)
+def _code_digest(code: CodeType) -> str:
+    return digest(
+        code.co_code, code.co_exceptiontable, code.co_names, code.co_varnames, code.co_argcount, code.co_consts
+    )
+
+
 def _describe(thing: Any, names: list[str], seen: set[object]) -> Iterator[str]:
     thing = plain(thing)
-    if isinstance(thing, str | int | float | None):
+    if isinstance(thing, (str, int, float, NoneType)):
         yield repr(thing)
     elif isinstance(thing, property | staticmethod | classmethod) or hasattr(thing, "unlocked"):
         yield type(thing).__name__
@@ -72,7 +80,9 @@ def _describe(thing: Any, names: list[str], seen: set[object]) -> Iterator[str]:
             cells = closure_of(thing).values()
             if not is_ours(thing):  # errors name their line
                 yield f"{thing.__code__.co_filename} {thing.__code__.co_firstlineno} {thing.__code__.co_linetable!r}"
-            yield from _describe((thing.__code__, thing.__defaults__, thing.__kwdefaults__, *used, *cells), names, seen)
+            yield f"{_code_digest(thing.__code__)} {len(used)}"
+            for part in (*(thing.__defaults__ or ()), *(thing.__kwdefaults__ or {}).values(), *used, *cells):
+                yield from _describe(part, names, seen)
     elif is_source(thing):
         yield thing.__name__
         if (visit := (thing, *names)) not in seen:
@@ -80,9 +90,7 @@ def _describe(thing: Any, names: list[str], seen: set[object]) -> Iterator[str]:
             reachable = contents(thing)
             yield from _describe([reachable[name] for name in names if name in reachable], names, seen)
     elif isinstance(thing, CodeType):
-        yield f"{thing.co_code.hex()} {thing.co_names} {thing.co_varnames} {thing.co_argcount}"
-        yield thing.co_exceptiontable.hex()
-        yield from _describe(thing.co_consts, names, seen)
+        yield _code_digest(thing)
     elif isinstance(thing, tuple | list):
         yield f"{len(thing)} of {getattr(thing, '_fields', '')}"
         for item in thing:

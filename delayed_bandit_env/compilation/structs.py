@@ -71,7 +71,7 @@ def _field_types(cls: type, instances: list[Any], typer: FieldTyper, checked: bo
                 kind = shared[hint] = shared.get(hint) or typer(Any, seen + [item for own in lists for item in own[:3]])
             elif get_args(hint)[:1] and get_args(hint)[0] in shared:
                 kind = types.List(shared[get_args(hint)[0]])
-            elif is_ours(cls) and seen and isinstance(seen[0], str):
+            elif seen and isinstance(seen[0], str) and is_ours(cls):
                 kind = types.literal(seen[0])  # a constant, so that it can name an attribute
             else:
                 kind = typer(hint, seen)
@@ -96,7 +96,7 @@ def _is_engine(cls: type) -> bool:
 
 
 def _code_digest(cls: type) -> str:
-    return digest(cls.__module__, [*_members(cls).items()], [*classes.constants(cls).items()])
+    return digest(cls.__module__, " ".join(named := _members(cls) | classes.constants(cls)), [*named.values()])
 
 
 _engine_digest = functools.cache(_code_digest)
@@ -112,7 +112,7 @@ def _define(cls: type, fields: Fields, checked: bool) -> Struct:
     key = digest(code, checked, " ".join(f"{name}: {kind}" for name, kind in fields))
     name = f"{cls.__name__}_{key}"
     if name not in STRUCTS:
-        constants = classes.constants(cls)
+        constants = dict(classes.constants(cls))
         base = Deque if cls is Ring else Struct
         type_class = type(name, (base,), {"source": cls, "checked": checked, "constants": constants})
         define_fields(type_class)

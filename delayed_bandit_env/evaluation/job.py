@@ -1,6 +1,6 @@
 """A job plays some agents on a batch of runs. It pickles, so any executor can take it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -62,7 +62,7 @@ class Job:
 
     def prepare(self, seeds: Keys) -> None:
         """Compile now: on the thread that Ctrl-C reaches, and before any batch is timed."""
-        tape = self._native("tape", self.bandit.reel(noise.episode_keys(seeds[:1])).advance(1))
+        tape = _twin(self.bandit.reel(noise.episode_keys(seeds[:1])).advance(1))
         for index, scores in enumerate(self.blank_scores(1)):
             self._match(index, seeds[:1], scores, []).method("play", tape, nogil=self.compiled[index])
 
@@ -81,7 +81,7 @@ class Job:
             stop = 0
             while stop < self.bandit.horizon and scores[readers[0]].steps.max() == stop:
                 block = reel.advance(self.block_steps)
-                tape = self._native("tape", block)
+                tape = _twin(block)
                 for index in readers:
                     matches[index].method("play", tape, nogil=self.compiled[index])(tape.handle)
                     tick(len(seeds) * (block.stop - block.start))
@@ -90,22 +90,20 @@ class Job:
         return scores, reel.uniform_regret
 
     def _match(self, index: int, seeds: Keys, scores: Scores, callees: list[InterpretedAgent]) -> Any:
-        player, problem = self.players[index], self.problems[index]
-        if self.compiled[index]:
-            twin = self._native(("agent", index), player.prototype, self.examples[index])
-            seat: Any = CompiledSeat(twin, problem, seeds, self.trace and str(self.trace))
-        else:
-            callees.append(InterpretedAgent(player, problem, seeds, self.trace, scores))
-            seat = callees[-1].seat
-        return self._native(index, Match(seat, Game(problem.n_arms, problem.horizon, self.bandit.lag), scores))
-
-    def _native(self, role: object, instance: object, examples: Sequence[object] = ()) -> Any:
         from delayed_bandit_env.compilation.native import Native
         from delayed_bandit_env.compilation.structs import struct_of
 
-        if role not in self._kinds:
-            self._kinds[role] = struct_of(instance, examples)
-        return Native(instance, self._kinds[role])
+        player, problem = self.players[index], self.problems[index]
+        if self.compiled[index]:
+            if index not in self._kinds:
+                self._kinds[index] = struct_of(player.prototype, self.examples[index])
+            figure = str(self.trace) if self.trace else None
+            seat: Any = CompiledSeat(Native(player.prototype, self._kinds[index]), problem, seeds, figure)
+            shape: object = self._kinds[index], figure
+        else:
+            callees.append(InterpretedAgent(player, problem, seeds, self.trace, scores))
+            seat, shape = callees[-1].seat, None
+        return _twin(Match(seat, Game(problem.n_arms, problem.horizon, self.bandit.lag), scores), shape)
 
     def _trace_shape(self, index: int) -> tuple[int, ...]:
         if self.trace is None:
@@ -116,3 +114,15 @@ class Job:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_kinds": {}}
+
+
+_twin_kinds: dict[object, Any] = {}
+
+
+def _twin(part: object, shape: object = None) -> Any:
+    """A tape or a match in compiled memory. Its type follows from its class and its `shape`, so it is found once."""
+    from delayed_bandit_env.compilation.native import Native
+
+    twin = Native(part, _twin_kinds.get(key := (type(part), shape)))
+    _twin_kinds[key] = twin.kind
+    return twin
