@@ -17,6 +17,8 @@ from delayed_bandit_env.players.rehearsal import rehearse
 from delayed_bandit_env.players.texts import parse_agent
 from delayed_bandit_env.protocols import Problem
 
+_SMALL = 2**30
+
 
 class Compiled(SelfDescribing):
     """Behaves as the algorithm inside, and runs its methods as machine code.
@@ -33,6 +35,7 @@ class Compiled(SelfDescribing):
         self._twin: Any = None
         self._calls: dict[str, Callable[..., Any]] = {}
         self._lock = threading.RLock()
+        vars(self).update((_policy_methods if is_policy(plain) else _agent_methods)(self._calls, self._call_with_any))
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
         checked_start(problem, rng)
@@ -84,8 +87,8 @@ class Compiled(SelfDescribing):
     def _thawed(self) -> Any:
         with self._lock:
             if self._twin is not None:
+                self._calls.clear()  # first, so that other threads now wait for the lock
                 self._plain, self._twin = self._twin.to_python(), None
-                self._calls.clear()
             return self._plain
 
     def __getattr__(self, name: str) -> Any:
@@ -116,28 +119,52 @@ class Compiled(SelfDescribing):
         return cls(*args)  # type: ignore[no-any-return]
 
 
-class CompiledAgent(Compiled):
-    def act(self, step: int) -> Any:
-        if type(step) is int and not step >> 62:
-            return self._call("act", step)
-        return self._call_with_any("act", step)
+# The usual call has plain numbers and finds its machine code ready. These closures take a quarter of a method's time.
+def _agent_methods(calls: dict[str, Callable[..., Any]], otherwise: Callable[..., Any]) -> dict[str, Any]:
+    def act(step: int) -> Any:
+        if not (type(step) is int and 0 <= step < _SMALL and "act" in calls):
+            return otherwise("act", step)
+        try:
+            return calls["act"](step)
+        except BaseException as error:
+            name_line(error)
+            raise
 
-    def observe(self, step: int, arm: int, reward: float) -> None:
-        if type(step) is type(arm) is int and type(reward) is float and not (step | arm) >> 62:
-            self._call("observe", step, arm, reward)
-        else:
-            self._call_with_any("observe", step, arm, reward)
+    def observe(step: int, arm: int, reward: float) -> None:
+        exact = type(step) is int and type(arm) is int and type(reward) is float
+        if not (exact and 0 <= step < _SMALL and 0 <= arm < _SMALL and "observe" in calls):
+            otherwise("observe", step, arm, reward)
+            return
+        try:
+            calls["observe"](step, arm, reward)
+        except BaseException as error:
+            name_line(error)
+            raise
+
+    return {"act": act, "observe": observe}
 
 
-class CompiledPolicy(Compiled):
-    def act(self) -> Any:
-        return self._call("act")
+def _policy_methods(calls: dict[str, Callable[..., Any]], otherwise: Callable[..., Any]) -> dict[str, Any]:
+    def act() -> Any:
+        if "act" not in calls:
+            return otherwise("act")
+        try:
+            return calls["act"]()
+        except BaseException as error:
+            name_line(error)
+            raise
 
-    def update(self, arm: int, reward: float) -> None:
-        if type(arm) is int and type(reward) is float and not arm >> 62:
-            self._call("update", arm, reward)
-        else:
-            self._call_with_any("update", arm, reward)
+    def update(arm: int, reward: float) -> None:
+        if not (type(arm) is int and type(reward) is float and 0 <= arm < _SMALL and "update" in calls):
+            otherwise("update", arm, reward)
+            return
+        try:
+            calls["update"](arm, reward)
+        except BaseException as error:
+            name_line(error)
+            raise
+
+    return {"act": act, "update": update}
 
 
 def compiled(algorithm: Any) -> Any:
@@ -149,4 +176,4 @@ def compiled(algorithm: Any) -> Any:
     plain = prototype(parse_agent(algorithm) if isinstance(algorithm, str) else algorithm)
     if not can_compile(plain):
         raise InputError(f"{describe(plain).name} cannot be compiled: it, or something in it, is not @compilable")
-    return CompiledPolicy(plain) if is_policy(plain) else CompiledAgent(plain)
+    return Compiled(plain)
