@@ -29,7 +29,6 @@ class Algorithm(OneThreadAtATime):
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
         """Forget everything, and get ready for this problem. All randomness will come from `rng`."""
         if CHECKING:
-            self._n_arms = 0
             checked_start(problem, rng)
             require(self.needs, problem)
             self._n_arms, self._reward_range = (

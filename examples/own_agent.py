@@ -7,7 +7,7 @@ from delayed_bandit_env import Problem, compilable, evaluate_many
 from delayed_bandit_env.wrappers import DelayWrapper
 
 
-@compilable  # optional: with it, and with every field annotated, the class runs as machine code
+@compilable  # optional: with it, the class runs as machine code
 class Optimist:
     """An agent: `observe` is called once for each reward, whenever it arrives."""
 

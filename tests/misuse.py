@@ -76,7 +76,7 @@ def misuse(name, seed):
         waiting.append((step, arm))
         while waiting and (is_policy or luck.random() < 0.5):
             answered.append(waiting.pop(luck.randrange(len(waiting))))
-            reward = luck.choice([0, 1.0, True, np.float32(0.25), luck.random()])
+            reward = luck.choice([0, 1.0, True, np.True_, np.float32(0.25), luck.random()])
             for agent in agents:
                 (agent.update if is_policy else agent.observe)(*answered[-1][is_policy:], reward)
 

@@ -77,8 +77,9 @@ def test_unbounded_rewards_are_played_well_or_refused(name):
     if name not in UNBOUNDED:
         with pytest.raises(InputError, match=r"needs rewards in \[0, 1\]"):
             evaluate(name, env, runs=1)
-    elif name != "uniform":
-        assert evaluate(name, env, runs=50).pseudo_regret.mean() < 0.2 * 200_000
+    else:
+        share = evaluate(name, env, runs=50).pseudo_regret.mean() / 200_000  # of uniform play's
+        assert share == pytest.approx(1, abs=0.02) if name == "uniform" else share < 0.2
 
 
 def test_its_name_parses_back(name):

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,10 @@ def test_the_thesis_leaderboard(cli, tmp_path):
     assert {"uniform.json", *(f"leaderboard.{suffix}" for suffix in ("html", "csv", "md", "tex"))} < files
 
 
+def numbers_in(text):
+    return [float(number) for number in re.findall(r"-?\d+\.?\d*", text)]
+
+
 def test_reproduce(cli, tmp_path):
     findings = json.loads(cli("reproduce", "--json")[1])
     figures = {path.stem for path in (tmp_path / "results" / "figures").glob("*.png")}
@@ -43,7 +48,10 @@ def test_reproduce(cli, tmp_path):
     }
     page = (Path(__file__).parents[1] / "docs" / "papers.md").read_text(encoding="utf-8")
     for finding in findings:
-        assert f"| {finding['claim']} | {'yes' if finding['holds'] else 'no'} |" in page
+        (printed,) = re.findall(
+            rf"\| {re.escape(finding['claim'])} \| {'yes' if finding['holds'] else 'no'} \| (.*) \|", page
+        )
+        assert numbers_in(finding["evidence"]) == pytest.approx(numbers_in(printed), rel=0.01, abs=0.011)
 
 
 @pytest.mark.parametrize(

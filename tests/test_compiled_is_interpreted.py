@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 from delayed_bandit_env import InputError, compilable, compiled, evaluate
 from delayed_bandit_env.agents import DelayedEpsilonGreedy, DelayedThompson
 from delayed_bandit_env.agents.base import best_arm
-from delayed_bandit_env.checks import explain
 
-ENV = make(means=[0.2, 0.8], delay=5, horizon=400)
-LATE = 300
+ENV = make(means=[0.2, 0.8], delay=5, horizon=1200)
+LATE = 1100
 """A step that the rehearsal does not reach."""
 
 
@@ -85,6 +84,7 @@ class Slips(Idle):
 
     def reset(self, problem, rng):
         self.rng, self.scores = rng, np.zeros(2)
+        self.bytes, self.pending = np.full(2, 200, np.uint8), {1: 0.5, 2: 0.5}
 
     def act(self, step):
         zero = LATE - step
@@ -114,6 +114,19 @@ class Slips(Idle):
             return best_arm(self.scores[:0], self.rng)  # slip 10
         if self.slip == 11:
             return endless(0)
+        if self.slip == 13:
+            return np.argsort(self.scores)[0]  # slip 13
+        if self.slip == 14:
+            return int((self.scores[0] == 0) + (self.scores[1] == 0) > 1)  # slip 14
+        if self.slip == 15:
+            return int(self.bytes[0] + self.bytes[1] > 255)  # slip 15
+        if self.slip == 16:
+            return int(round(2.675 + zero, 2) > 2.675)  # slip 16
+        if self.slip == 17:
+            return len(self.scores[np.ones(1, dtype=bool)])  # slip 17
+        if self.slip == 18:
+            for key in self.pending:  # slip 18
+                del self.pending[key]
         for arm in range(2):
             if self.scores[arm] > 0:
                 best = arm
@@ -139,13 +152,19 @@ def line_of(thing, marker):
         (8, IndexError, "out of bounds"),
         (9, ValueError, "rng.beta needs a > 0"),
         (10, IndexError, "out of bounds"),
+        (13, InputError, 'kind="stable"'),
+        (14, InputError, r"Put int\(...\) around each"),
+        (15, InputError, "does not fit in uint8"),
+        (16, InputError, "Use np.round"),
+        (17, IndexError, "not as long as the array"),
+        (18, InputError, r"Loop over a list"),
         (12, UnboundLocalError, "before it is assigned"),
     ],
 )
 def test_a_slip_while_playing_is_named_with_its_line(slip, error, mend):
     with pytest.raises(error, match=mend) as caught:
-        evaluate(Slips(slip), ENV, 400)
-    assert f"{__file__}, line {line_of(Slips, f'# slip {slip}')}" in explain(caught.value)
+        evaluate(Slips(slip), ENV, 200)
+    assert f"{__file__}, line {line_of(Slips, f'# slip {slip}')}" in str(caught.value)
 
 
 def test_endless_recursion_is_an_error():
@@ -194,6 +213,22 @@ class SearchesByKey(Idle):
 
 
 @compilable
+class InvertsATruth(Idle):
+    def act(self, step):
+        flag = step > LATE
+        return int(step > LATE and ~flag < 0)  # here
+
+
+@compilable
+class HalvesIntegers(Idle):
+    def act(self, step):
+        counts = np.ones(2, int)
+        if step > LATE:
+            counts *= 0.5  # here
+        return 0
+
+
+@compilable
 class SetsAFieldLate(Idle):
     def observe(self, step, arm, reward):
         if step > LATE:
@@ -215,6 +250,8 @@ class CreatesOurAgent(Idle):
         (NumPysGlobalGenerator, "Draw from the rng that reset is given"),
         (PythonsGlobalGenerator, "Draw from the rng that reset is given"),
         (SearchesByKey, "Write the search as a loop"),
+        (InvertsATruth, "Write `not`"),
+        (HalvesIntegers, "Make it of floats"),
         (SetsAFieldLate, "Annotate the field in the class body"),
         (CreatesOurAgent, "Create it in __init__"),
     ],
@@ -296,7 +333,7 @@ class MiscountsInOurCode(DelayedEpsilonGreedy):
 
 @pytest.mark.parametrize(
     ("agent", "message"),
-    [(NeverResetsInner, "call reset"), (SwapsArguments, "action 300 is out"), (MiscountsInOurCode, "action 2 is out")],
+    [(NeverResetsInner, "call reset"), (SwapsArguments, "action 1100 is out"), (MiscountsInOurCode, "action 2 is out")],
 )
 @pytest.mark.parametrize("compile", [True, False])
 def test_our_code_is_checked_where_a_user_calls_it(agent, message, compile):
@@ -315,7 +352,7 @@ class AddsSmallIntegers(Idle):
         return int(self.total > 0)
 
     def observe(self, step, arm, reward):  # here
-        self.total = int(self.small[0] + self.small[1])
+        self.total = int((self.small + 100)[0])
 
 
 @pytest.mark.parametrize("play", [lambda agent: evaluate(agent, ENV, 2), lambda agent: started(compiled(agent))])
@@ -340,4 +377,4 @@ class TiesByRounding(Idle):
 
 def test_the_rehearsal_allows_for_the_last_bit():
     fast, slow = (evaluate(TiesByRounding, ENV, 1, compile=mode).pseudo_regret[0] for mode in (True, False))
-    assert (fast, slow) == pytest.approx((240, 0))
+    assert (fast, slow) == pytest.approx((720, 0))

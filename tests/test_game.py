@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from delayed_bandit_env import evaluate, play
-from delayed_bandit_env.agents import Uniform
+from delayed_bandit_env.agents import DelayedThompson, Uniform
 from delayed_bandit_env.game.ledger import NONE, Ledger
 
 
@@ -107,3 +107,11 @@ def test_a_per_arm_delay_follows_its_arm():
         for new in feedback
     }
     assert seen == {(0, 0, 3), (1, 0, 3), (0, 1, 7), (1, 1, 7)}
+
+
+@pytest.mark.parametrize("delay", [0, 1, 127, 128, 299, 300])
+def test_a_constant_delay_plays_as_a_trace_of_it_does(delay):
+    """Only the constant one is delivered from a ring."""
+    ring, table = (make(n_arms=3, delay=text, horizon=300) for text in (f"constant({delay})", f"trace([{delay}])"))
+    assert list(steps_of(DelayedThompson(), ring, 1)) == list(steps_of(DelayedThompson(), table, 1))
+    assert np.array_equal(*(evaluate("delayed-thompson", env, runs=5).regret_curves for env in (ring, table)))

@@ -118,7 +118,7 @@ from importlib import metadata, util
 import delayed_bandit_env.agents
 print(delayed_bandit_env.agents.__file__)
 print(*sorted({file.parts[0] for file in metadata.files("delayed-bandit-env") if "dist-info" not in file.parts[0]}))
-print([name for name in ("torch", "distributed", "pandas", "pyarrow", "river", "pytest") if util.find_spec(name)])
+print([name for name in ("torch", "distributed", "pandas", "river", "pytest") if util.find_spec(name)])
 """
     where, folders, extras = installed.run("python", "-c", code).stdout.splitlines()
     assert Path(where).is_relative_to(installed.site)

@@ -253,6 +253,8 @@ class Drawing(Idle):
                 rng.binomial(10, chances) * 1.0,
                 rng.poisson(sizes) * 1.0,
                 rng.exponential(size=2),
+                rng.beta(sizes, 2.0, size=(2, 3)).ravel(),
+                sizes[[2, 0]] + np.ones(2, dtype=int),
                 np.array([rng.integers(7), rng.choice(sizes), rng.beta(2, 3), rng.random()]),
             )
         )

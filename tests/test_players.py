@@ -133,6 +133,14 @@ def remembering_globally(observation):
     return int(len(CALLS) > 3)
 
 
+def remembering_on_itself(observation):
+    remembering_on_itself.calls += 1
+    return int(remembering_on_itself.calls > 3)
+
+
+remembering_on_itself.calls = 0
+
+
 def closing_over_a_count():
     count = 0
 
@@ -144,7 +152,9 @@ def closing_over_a_count():
     return choose
 
 
-@pytest.mark.parametrize("function", [Remembering(), remembering_globally, closing_over_a_count()])
+@pytest.mark.parametrize(
+    "function", [Remembering(), remembering_globally, remembering_on_itself, closing_over_a_count()]
+)
 def test_a_function_remembers_nothing_from_other_runs_or_evaluations(function):
     assert [evaluate(function, ENV, 4).pseudo_regret.tolist() for _ in range(2)] == [[3] * 4] * 2
 
@@ -160,14 +170,17 @@ def test_a_factory_that_hands_out_one_object_still_starts_each_run_afresh():
 
 
 MODULE = """
-import os, helper_of_snapshot
+import functools, os, helper_of_snapshot
 SECOND = 0
+
+@functools.cache
+def third(): return helper_of_snapshot.THIRD
 
 class Agent:
     FIRST = 0
     def reset(self, problem, rng): self.process = os.getpid()
     def observe(self, step, arm, reward): pass
-    def act(self, step): return [self.FIRST, SECOND, helper_of_snapshot.THIRD, 0][min(step, 3)]
+    def act(self, step): return [self.FIRST, SECOND, third(), 0][min(step, 3)]
 """
 
 
@@ -202,6 +215,20 @@ def test_work_stays_here_if_a_worker_would_play_another_agent(monkeypatch):
     monkeypatch.setattr(os, "patched_arm", 1, raising=False)
     monkeypatch.setattr(scheduling, "WORTH_PROCESSES", 0)
     assert not evaluate(Patched, ENV, 16, jobs=2).pseudo_regret.any()
+    with loky.ProcessPoolExecutor(1) as pool, pytest.raises(InputError, match="a worker plays the agent differently"):
+        evaluate(Patched, ENV, 16, executor=pool)
+
+
+def test_no_worker_imports_a_users_module_afresh(module):
+    class Importing(Idle):
+        def act(self, step):
+            import helper_of_snapshot
+
+            return helper_of_snapshot.THIRD
+
+    assert not evaluate(Importing, ENV, 16, jobs=2).pseudo_regret.any()
+    with loky.ProcessPoolExecutor(1) as pool, pytest.raises(InputError, match="act imports helper_of_snapshot"):
+        evaluate(Importing, ENV, 16, executor=pool)
 
 
 def test_an_executors_failures_are_told_from_the_agents():

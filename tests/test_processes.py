@@ -240,3 +240,9 @@ def test_any_text_parses_to_something_sound_or_is_refused(text):
     for read in (as_rewards, lambda text: parse_agent(text, imports=False)):
         with contextlib.suppress(InputError):
             read(text)
+
+
+def test_a_law_that_is_cut_at_0_may_start_a_rounding_error_below_it():
+    law = stats.truncnorm((0 - 50) / 11, np.inf, loc=50, scale=11)
+    assert law.support()[0] < 0
+    assert as_delay(law).quantile(np.array([0.5])) == pytest.approx([50], abs=0.01)

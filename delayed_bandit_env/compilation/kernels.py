@@ -13,9 +13,8 @@ from numba.core import errors
 from numba.core.registry import cpu_target
 
 from delayed_bandit_env.compilation.cache import DiskCache
-from delayed_bandit_env.compilation.errors import OR_INTERPRET, CompileError, explain
+from delayed_bandit_env.compilation.failures import explaining_failure
 from delayed_bandit_env.compilation.functions import options, translate
-from delayed_bandit_env.compilation.pipelines import FAILURES
 from delayed_bandit_env.compilation.sources import digest
 
 _own_source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
@@ -33,20 +32,8 @@ def kernel(function: Any, *arg_types: Any, nogil: bool = False, checked: bool = 
             translated = translate(function, key, checked)
             dispatcher = numba.njit(translated, nogil=nogil, no_cfunc_wrapper=True, **options(function, checked))
             dispatcher._cache = DiskCache(translated)
-            _compile(dispatcher, arg_types)
+            with explaining_failure(), warnings.catch_warnings(action="ignore", category=errors.NumbaWarning):
+                dispatcher.compile(arg_types)
             _kernels[key] = dispatcher
     entry: Callable[..., Any] = _kernels[key].overloads[arg_types].entry_point
     return entry
-
-
-def _compile(dispatcher: Any, arg_types: tuple[Any, ...]) -> None:
-    FAILURES.clear()
-    try:
-        with warnings.catch_warnings(action="ignore", category=errors.NumbaWarning):
-            dispatcher.compile(arg_types)
-    except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
-        # Numba also tries types that it then drops, so take a failure that the final complaint still names.
-        lasting = [(place, text) for place, text in FAILURES if f"line {place.line}" in str(error)]
-        if lasting or FAILURES:
-            raise explain(*(lasting or FAILURES)[0]) from error
-        raise CompileError(f"cannot compile the agent: {error}\nMend that, {OR_INTERPRET}") from error

@@ -1,19 +1,16 @@
 """The compiler pipelines: for the marks `@hot` and `@cold`, and for checked code."""
 
-import re
 from collections.abc import Callable
-from pathlib import Path
-from types import CodeType
 from typing import Any
 
 from llvmlite import ir
-from numba.core import codegen, compiler, compiler_machinery, errors, lowering, typed_passes, types, untyped_passes
-from numba.core import ir as numba_ir
+from numba.core import codegen, compiler, compiler_machinery, lowering, typed_passes, types, untyped_passes
 
 from delayed_bandit_env.compilation.checked import natural
+from delayed_bandit_env.compilation.checked.guards import guard_iteration, guard_sorts
 from delayed_bandit_env.compilation.checked.lowering import CheckedLower
 from delayed_bandit_env.compilation.checked.unbound import guard_unbound
-from delayed_bandit_env.compilation.classes import is_ours
+from delayed_bandit_env.compilation.failures import noting_failure
 from delayed_bandit_env.compilation.inheritance import resolve_super
 from delayed_bandit_env.compilation.memory import tag
 from delayed_bandit_env.compilation.rewriting import Rewriter
@@ -116,10 +113,7 @@ def _rewriting(name: str, *rewrites: Callable[[Rewriter], None]) -> type:
 
 
 _SUPER = _rewriting("resolve_super", resolve_super)
-_NATURAL = _rewriting("natural_python", resolve_super, *natural.REWRITES, guard_unbound)
-
-FAILURES: list[tuple[Any, str]] = []
-"""The place and the complaint for each user's function that Numba gave up on, innermost first."""
+_NATURAL = _rewriting("natural_python", resolve_super, *natural.REWRITES, guard_sorts, guard_iteration, guard_unbound)
 
 
 def _compiler_with(lowering_pass: type, rewriting_pass: type = _SUPER) -> type:
@@ -135,22 +129,10 @@ def _compiler_with(lowering_pass: type, rewriting_pass: type = _SUPER) -> type:
             return [pipeline]
 
         def compile_extra(self, function: Any) -> Any:
-            try:
+            with noting_failure(function.original):
                 return super().compile_extra(function)
-            except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
-                if not is_ours(function.original):
-                    FAILURES.append((_place_of(error, function.__code__), str(error)))
-                raise
 
     return Compiler
-
-
-def _place_of(error: Exception, code: CodeType) -> Any:
-    """The first line of this function that the complaint names."""
-    named = re.findall(r'[/\\"]' + re.escape(Path(code.co_filename).name) + r'(?:", line | \()(\d+)', str(error))
-    last = max(line or 0 for *_, line in code.co_lines())
-    own = [line for line in map(int, named) if code.co_firstlineno <= line <= last]
-    return numba_ir.Loc(code.co_filename, own[0] if own else code.co_firstlineno)
 
 
 OPTIONS: dict[str, dict[str, Any]] = {

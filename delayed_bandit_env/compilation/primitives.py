@@ -78,7 +78,7 @@ def real(reward: Any) -> float:
         return reward
     if not isinstance(reward[()] if isinstance(reward, np.ndarray) else reward, Real | np.bool_):
         raise InputError("a reward must be a number, not {!r}", reward)
-    return float(reward) if abs(reward) < 2**1023 or not isinstance(reward, int) else math.inf
+    return math.inf if isinstance(reward, int) and abs(reward) >= 2**1023 else float(reward)
 
 
 def checked_start(problem: Problem, rng: np.random.Generator) -> None:

@@ -30,7 +30,7 @@ class SciPyLaw(Law, named=False):
             )
         if np.isnan(least):
             raise InputError(f"{self} has parameters that SciPy does not allow")
-        if least < 0:
+        if least < -1e-9:  # a law that was cut at 0 may start a rounding error below it
             raise InputError(f"{self} can give a negative delay: use a distribution that starts at 0 or above")
 
     def quantile(self, chance: Floats) -> Floats:

@@ -69,7 +69,7 @@ def evaluate_many(
         raise InputError("a model or a function has no figure to trace")
     results = []
     with no_exit(), scheduling.progress_bar(len(agents) * len(seeds) * bandit.horizon, progress) as tick:
-        job = Job([player for player in players if not player.predicts], bandit, marks, trace, compile)
+        job = Job([player for player in players if not player.predicts], bandit, len(seeds), marks, trace, compile)
         if job.players:
             all_scores, uniform_regret = scheduling.run(job, seeds, jobs, executor, tick)
             outcomes = zip(all_scores, job.trace_shapes, job.compiled, strict=True)

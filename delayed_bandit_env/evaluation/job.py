@@ -31,6 +31,7 @@ BLOCK_CELLS = 2**21
 class Job:
     players: list[Player]
     bandit: Bandit
+    runs: int
     checkpoints: Ints
     trace: str | Callable[[Any], Any] | None = None
     compile: bool = True
@@ -43,7 +44,7 @@ class Job:
         self.problems = [self.bandit.problem(player) for player in self.players]
         self.compiled = [may_compile and can_compile(player.prototype) for player in self.players]
         self.examples = [
-            rehearse(player.prototype, problem) if compiled else []
+            rehearse(player.prototype, problem, self.runs) if compiled else []
             for player, problem, compiled in zip(self.players, self.problems, self.compiled, strict=True)
         ]
         self.trace_shapes = [self._trace_shape(index) for index in range(len(self.players))]

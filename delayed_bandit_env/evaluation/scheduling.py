@@ -76,6 +76,8 @@ def _outcomes(
     batches = {first: seeds[first : first + size] for first in range(0, len(seeds), size)}
 
     if executor is not None:
+        if not all(player.built_in for player in job.players):
+            _require_agreement(executor, job, seeds[:1])
         yield from _elsewhere(executor, job, batches, tick)
         return
     if workers > 1:
@@ -132,11 +134,23 @@ def _leave_ctrl_c_to_parent() -> None:
 def _agrees(pool: Executor, job: Job, seeds: Keys, outcome: Outcome) -> bool:
     """Whether a worker repeats a run that was played here. A snapshot cannot hold a patched library, for one."""
     try:
-        ((_, (again, _)),) = play_on(pool, job, {0: seeds})
+        return _same_first_run(dict(play_on(pool, job, {0: seeds}))[0], outcome)
     except ExecutorError:
         return False
-    pairs = zip(again, outcome[0], strict=True)
-    return all(np.array_equal(one.regret_curves[0], other.regret_curves[0], equal_nan=True) for one, other in pairs)
+
+
+def _require_agreement(executor: Executor, job: Job, seeds: Keys) -> None:
+    there, here = dict(play_on(executor, job, {0: seeds}))[0], job(seeds)
+    if not _same_first_run(there, here) and _same_first_run(here, job(seeds)):  # some agents never repeat a run
+        raise ExecutorError(
+            "a worker plays the agent differently than this process does. It depends on something that is not sent"
+            " along, such as a file, an environment variable or a library's version: keep that in the agent instead"
+        )
+
+
+def _same_first_run(outcome: Outcome, other: Outcome) -> bool:
+    pairs = zip(outcome[0], other[0], strict=True)
+    return all(np.allclose(one.regret_curves[0], two.regret_curves[0], 1e-9, equal_nan=True) for one, two in pairs)
 
 
 def _elsewhere(executor: Executor, job: Job, batches: Batches, tick: Tick) -> Iterator[tuple[int, Outcome]]:

@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation.job import Job, Outcome
-from delayed_bandit_env.players.snapshots import snapshot
 from delayed_bandit_env.processes.noise import Keys
 
 Batches = dict[int, Keys]
@@ -40,12 +39,14 @@ def play_on(executor: Executor, job: Job, batches: Batches) -> Iterator[tuple[in
 
 
 def _packed(job: Job) -> bytes:
+    from delayed_bandit_env.players.snapshots import snapshot
+
     try:
         return snapshot(job)
     except Exception as error:
         raise ExecutorError(
-            f"the agent cannot be sent to workers ({error}). It travels with the globals that its code names:"
-            " create such a thing in reset instead"
+            f"the agent cannot be sent to workers: {error}. It travels with the globals that its code names:"
+            " create a lock or a connection in reset instead"
         ) from error
 
 

@@ -67,6 +67,8 @@ class _Reader:
             return self._code(thing, names)
         if isinstance(thing, property | staticmethod | classmethod):
             return [function_of(thing)]
+        if hasattr(type(thing), "cache_info"):  # it pickles as its name
+            return [thing.__wrapped__]
         try:
             reduced = thing.__reduce_ex__(4)
             return [reduced] if isinstance(reduced, str) else [*reduced[:3], *(list(own or ()) for own in reduced[3:5])]
@@ -86,7 +88,13 @@ class _Reader:
         if isinstance(thing, type):
             own = {name: value for name, value in vars(thing).items() if _is_content(name, value)}
             return [thing.__qualname__, *([own, thing.__bases__] if self.with_code else [])]
-        given = [thing.__qualname__, thing.__defaults__, thing.__kwdefaults__, inspect.getclosurevars(thing).nonlocals]
+        given = [
+            thing.__qualname__,
+            thing.__defaults__,
+            thing.__kwdefaults__,
+            vars(thing),
+            inspect.getclosurevars(thing).nonlocals,
+        ]
         used = [thing.__globals__[name] for name in names_in(thing.__code__) if name in thing.__globals__]
         return [*given, thing.__code__, *(used if self.with_code else [])]
 

@@ -18,8 +18,11 @@ from delayed_bandit_env.players.digests import state_digest
 from delayed_bandit_env.players.makers import is_policy
 from delayed_bandit_env.protocols import Problem
 
-_MOST_CELLS = 100_000
+_LEAST_STEPS, _MOST_STEPS = 1000, 20_000
+_MOST_CELLS = 1_000_000
 """Steps by arms."""
+_SHARE_OF_JOB = 1 / 400
+"""An interpreted step takes about as long as a hundred compiled ones."""
 _NUDGES = 24
 
 
@@ -32,9 +35,6 @@ class Script(NamedTuple):
     """Rewards of 0 or 1 at a constant delay, or else any rewards in any order."""
 
 
-_SCRIPTS = (Script(0, 200, orderly=True), Script(1, 100, orderly=False))
-
-
 class Doors(NamedTuple):
     reset: Callable[..., Any]
     act: Callable[..., Any]
@@ -45,7 +45,7 @@ class Doors(NamedTuple):
         return cls(algorithm.reset, algorithm.act, algorithm.update if is_policy(algorithm) else algorithm.observe)
 
 
-def rehearse(algorithm: Any, problem: Problem, checked: bool = False) -> list[Any]:
+def rehearse(algorithm: Any, problem: Problem, runs: int = 1, checked: bool = False) -> list[Any]:
     """Raise if the two ways differ. Returns copies that have played, which show what the fields come to hold."""
     if all(is_ours(type(part)) for part in inspection.objects_in(algorithm)):
         return []
@@ -53,13 +53,15 @@ def rehearse(algorithm: Any, problem: Problem, checked: bool = False) -> list[An
     from delayed_bandit_env.compilation.structs import struct_of
 
     inspection.refuse_sharing(algorithm)
+    steps = int(np.clip(_SHARE_OF_JOB * runs * problem.horizon, _LEAST_STEPS, _MOST_STEPS))
+    scripts = [Script(0, steps, orderly=True), Script(1, 100, orderly=False)]
     stage, before = _Stage(problem, is_policy(algorithm)), state_digest(algorithm, with_code=True)
-    examples = [copy.deepcopy(algorithm) for _ in range(1 + len(_SCRIPTS))]
+    examples = [copy.deepcopy(algorithm) for _ in range(1 + len(scripts))]
     examples[0].reset(copy.deepcopy(problem), np.random.default_rng(0))  # on the real problem, so any error is real
-    expected = [stage.record(Doors.of(own), script) for own, script in zip(examples[1:], _SCRIPTS, strict=True)]
+    expected = [stage.record(Doors.of(own), script) for own, script in zip(examples[1:], scripts, strict=True)]
     try:
         kind = struct_of(algorithm, examples, checked)
-        twins = [Native(copy.deepcopy(algorithm), kind) for _ in _SCRIPTS]
+        twins = [Native(copy.deepcopy(algorithm), kind) for _ in scripts]
         doors = [stage.doors_of(twin) for twin in twins]
     except CompileError as error:
         raise next((failure for _, failure in expected if failure), error) from None
@@ -68,7 +70,7 @@ def rehearse(algorithm: Any, problem: Problem, checked: bool = False) -> list[An
             f"{type(algorithm).__name__} changes a global or an attribute of its class, so its runs depend on each"
             f" other. Keep what changes in a field that __init__ or reset sets, {OR_INTERPRET}"
         )
-    for script, own, (arms, failure) in zip(_SCRIPTS, doors, expected, strict=True):
+    for script, own, (arms, failure) in zip(scripts, doors, expected, strict=True):
         compiled_arms, compiled_failure = stage.record(own, script)
         step = next(
             (step for step, pair in enumerate(zip(arms, compiled_arms, strict=False)) if pair[0] != pair[1]), None
@@ -138,7 +140,7 @@ class _Stage:
                     inspection.nudge(plain, luck)
                 return plain.act(*named)
 
-            if self.record(Doors.of(plain)._replace(act=act), script._replace())[0][step:] == [arm]:
+            if self.record(Doors.of(plain)._replace(act=act), script)[0][step:] == [arm]:
                 return True
         return False
 

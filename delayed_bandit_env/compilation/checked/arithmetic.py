@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 from numba.core import cgutils, ir, lowering, types
 
+from delayed_bandit_env.compilation.classes import is_ours
 from delayed_bandit_env.compilation.errors import CompileError, at
 from delayed_bandit_env.compilation.kinds import unwrapped
 
 _OVERFLOWS = {"add": "sadd", "sub": "ssub", "mul": "smul"}
 _TOO_LARGE = "this integer does not fit in 64 bits. Work in floats, as in 2.0 ** n, or keep it smaller"
 _ROUNDING = (int, round, math.floor, math.ceil, math.trunc)
+_GROWING = ("add", "sub", "mul", "lshift")
 _LARGEST = 2.0**63
 
 
@@ -33,7 +35,19 @@ class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
         result = super().lower_binop(result_type, expression, function)
         if pythons and name == "pow" and result_type == types.float64:
             self._check_finite(result, operands)
+        if name in _GROWING and not is_ours(self.func_ir.func_id.func.original):
+            self._check_small_types(operands, self.context.cast(self.builder, result, result_type, types.int64))
         return result
+
+    def lower_expr(self, result_type: Any, expression: Any) -> Any:
+        inverts = expression.op == "unary" and expression.fn is operator.invert
+        if (
+            inverts
+            and self._is(types.Boolean, expression.value)
+            and not self._comes_from_numpy(expression.value, set())
+        ):
+            raise CompileError(at(self.loc, "~ makes -1 or -2 of Python's False and True. Write `not`"))
+        return super().lower_expr(result_type, expression)
 
     def lower_call(self, result_type: Any, call: Any) -> Any:
         signature, function = self.fndesc.calltypes[call], getattr(self.typeof(call.func.name), "typing_key", None)
@@ -41,6 +55,8 @@ class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
         if function in _ROUNDING and len(call.args) == 1 and self._is(types.Float, call.args[0]):
             fits = self._is_below(self._as(types.float64, call.args[0]), _LARGEST)
             self._raise_if(self.builder.not_(fits), "NaN or a huge number cannot become an int. Test for it first")
+        if function is round and len(call.args) == 2 and self._is(types.Float, call.args[0]):
+            self._check_rounding(*call.args)
         result = super().lower_call(result_type, call)
         if (
             numbers
@@ -67,6 +83,30 @@ class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
                 self._raise_if(
                     builder.icmp_signed("!=", builder.ashr(builder.shl(left, right), right), left), _TOO_LARGE
                 )
+
+    def _check_small_types(self, operands: list[Any], result: Any) -> None:
+        """NumPy keeps a result in its operands' type, where Numba widens it."""
+        kinds = [unwrapped(self.typeof(operand.name)) for operand in operands]
+        small = [kind for kind in kinds if isinstance(kind, types.Integer) and kind.bitwidth < 64]
+        if all(isinstance(kind, types.Boolean) for kind in kinds):
+            beyond = self.builder.icmp_unsigned(">", result, result.type(1))
+            self._raise_if(beyond, "NumPy's True and True add up to True, and Python's to 2. Put int(...) around each")
+        elif types.uint64 in kinds and any(getattr(kind, "signed", False) for kind in kinds):
+            raise CompileError(at(self.loc, "this mixes np.uint64 with a signed integer. Convert one of them"))
+        elif small and all(isinstance(kind, types.Integer) for kind in kinds):
+            kept = max(small, key=lambda kind: kind.bitwidth)
+            beyond = self.builder.icmp_unsigned(
+                ">", self.builder.sub(result, result.type(kept.minval)), result.type(kept.maxval - kept.minval)
+            )
+            self._raise_if(beyond, f"this does not fit in {kept}. Put int(...) around each number, or use np.int64")
+
+    def _check_rounding(self, number: Any, digits: Any) -> None:
+        """Python rounds the exact decimal value, and NumPy and Numba the product with a power of 10."""
+        if not self._comes_from_numpy(number, set()):
+            given = [self._as(types.float64, number), self._as(types.float64, digits)]
+            signature = types.boolean(types.float64, types.float64)
+            close = self.context.compile_internal(self.builder, _is_nearly_half_way, signature, given)
+            self._raise_if(close, "compiled, round could go the other way here. Use np.round")
 
     def _check_finite(self, result: Any, arguments: list[Any]) -> None:
         wrong = self.builder.not_(self._is_below(result, math.inf))
@@ -113,6 +153,11 @@ class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
     def _raise_if(self, condition: Any, fault: str) -> None:
         with cgutils.if_unlikely(self.builder, condition):
             self.call_conv.return_user_exc(self.builder, CompileError, (at(self.loc, fault),))
+
+
+def _is_nearly_half_way(number: float, digits: float) -> bool:
+    scaled = abs(number) * math.pow(10, digits)
+    return abs(scaled % 1 - 0.5) < 1e-15 * scaled and number * 1024 % 1 != 0
 
 
 def _real(number: float) -> Any:

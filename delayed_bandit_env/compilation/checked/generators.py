@@ -9,7 +9,7 @@ from numba.extending import overload_method, register_model
 from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
 
 from delayed_bandit_env.compilation.fields import GENERATOR
-from delayed_bandit_env.compilation.intrinsics import intrinsic, jitable
+from delayed_bandit_env.compilation.intrinsics import implements, intrinsic, jitable
 from delayed_bandit_env.compilation.kinds import unwrapped
 
 
@@ -50,6 +50,15 @@ def _method(name: str) -> Callable[[Callable[..., Any]], Any]:
 
 def _omitted(kind: Any) -> bool:
     return kind is None or isinstance(kind, types.Omitted | types.NoneType)
+
+
+def _shape(parameters: Any, size: Any) -> Any:
+    return parameters.shape if size is None else size
+
+
+@implements(_shape)
+def _shape_overload(parameters: Any, size: Any) -> Any:
+    return (lambda parameters, size: parameters.shape) if _omitted(size) else lambda parameters, size: size
 
 
 @_method("integers")
@@ -146,7 +155,7 @@ def {law}_of_numbers(rng, {parameters}, size=None):
     return {law}_checked(_numbas(rng), {names}, size)
 
 def {law}_of_arrays(rng, {parameters}, size=None):
-    drawn = np.zeros(({total}).shape, np.{dtype})
+    drawn = np.zeros(_shape({total}, size), np.{dtype})
     arrays = {arrays},
     for place in range(drawn.size):
         drawn.flat[place] = {law}_checked(_numbas(rng), {elements}, None)
@@ -155,7 +164,7 @@ def {law}_of_arrays(rng, {parameters}, size=None):
 def choose(rng, {parameters}, size=None):
     if not any(isinstance(given, types.Array | types.List) for given in [{names}]):
         return {law}_of_numbers
-    return {law}_of_arrays if _omitted(size) else None
+    return {law}_of_arrays
 """
 
 

@@ -43,6 +43,25 @@ class CheckedLower(ArithmeticLower):
                     builder.position_before(end)
                     builder.call(self._passing, [cgutils.intp_t(self.loc.line)])
 
+    def lower_getitem(self, result: Any, expression: Any, array: Any, index: Any, signature: Any) -> Any:
+        self._check_mask(array, index)
+        return super().lower_getitem(result, expression, array, index, signature)
+
+    def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
+        self._check_mask(array, index)
+        return super().lower_setitem(array, index, value, signature)
+
+    def _check_mask(self, array: Any, index: Any) -> None:
+        kinds = [self.typeof(variable.name) for variable in (array, index)]
+        if all(isinstance(kind, types.Array) and kind.ndim for kind in kinds) and kinds[1].dtype == types.boolean:
+            arrays = (
+                self.context.make_array(kind)(self.context, self.builder, self.loadvar(variable.name))
+                for kind, variable in zip(kinds, (array, index), strict=True)
+            )
+            lengths = [self.builder.extract_value(own.shape, 0) for own in arrays]
+            with cgutils.if_unlikely(self.builder, self.builder.icmp_signed("!=", *lengths)):
+                self.call_conv.return_user_exc(self.builder, IndexError, ("the mask is not as long as the array",))
+
     def _lower_call_RecursiveCall(self, function: Any, call: Any, signature: Any) -> Any:
         """Endless recursion would overflow the stack. The count is shared by threads, so it is only roughly a depth."""
         depth = cgutils.add_global_variable(self.module, cgutils.intp_t, self.module.get_unique_name("depth"))

@@ -39,6 +39,23 @@ def _negative_powers_are_floats(code: Rewriter) -> None:
             power.rhs = code.insert(statement, ir.Const(float(exponent), statement.loc))
 
 
+def _builtins_as_dtypes(code: Rewriter) -> None:
+    """As in `np.zeros(n, dtype=int)` and `array.astype(bool)`."""
+    for statement in code.assignments("call"):
+        call, lookup = statement.value, code.definition(statement.value.func)
+
+        def as_numpys(given: Any, statement: Any = statement) -> Any:
+            kind = code.value_of(given)
+            return (
+                code.constant(statement, np.int64 if kind is int else np.bool_)
+                if kind is int or kind is bool
+                else given
+            )
+
+        if is_a(lookup, "getattr") and (lookup.attr == "astype" or code.value_of(lookup.value) is np):
+            call.args, call.kws = [*map(as_numpys, call.args)], [(name, as_numpys(own)) for name, own in call.kws]
+
+
 def _create_objects(code: Rewriter) -> None:
     held = [kind for given in code.arg_types for kind in within(given) if isinstance(kind, Struct)]
     for call in code.assignments("call"):
@@ -126,4 +143,11 @@ def _build(code: Rewriter, statement: Any, kind: Any, items: list[Any]) -> None:
     _type_containers(code)  # what goes into the new container now has a type too
 
 
-REWRITES = (_refuse_global_randomness, _mend_generators, _negative_powers_are_floats, _create_objects, _type_containers)
+REWRITES = (
+    _refuse_global_randomness,
+    _mend_generators,
+    _negative_powers_are_floats,
+    _builtins_as_dtypes,
+    _create_objects,
+    _type_containers,
+)

@@ -1,4 +1,4 @@
-"""Operators that Numba lacks: on special methods, with an index that may be None, and NumPy's on a list."""
+"""Operators that Numba lacks: on special methods, with a list or None as an index, and NumPy's on a list."""
 
 import operator
 from collections.abc import Callable
@@ -64,6 +64,20 @@ def _set_at_optional(container: Any, index: Any, value: Any) -> Any:
         container[_present(index)] = value
 
     return set_item if _may_be_none(container, index) else None
+
+
+@implements(operator.getitem, boundscheck=True)
+def _get_at_list(container: Any, index: Any) -> Any:
+    fits = isinstance(container, types.Array) and isinstance(index, types.List)
+    return (lambda container, index: container[np.array(index)]) if fits else None
+
+
+@implements(operator.setitem, boundscheck=True)
+def _set_at_list(container: Any, index: Any, value: Any) -> Any:
+    def set_items(container: Any, index: Any, value: Any) -> None:
+        container[np.array(index)] = value
+
+    return set_items if isinstance(container, types.Array) and isinstance(index, types.List) else None
 
 
 def _iterate(context: Any, builder: Any, signature: Any, args: Any) -> Any:

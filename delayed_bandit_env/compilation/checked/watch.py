@@ -26,7 +26,11 @@ def passing(filename: str, line: int) -> None:
 def name_line(error: BaseException) -> None:
     """Add the user's line that this error of compiled code came from, if there is one."""
     places = vars(_thread).pop("places", [])
-    if places and places[0] not in str(error):
+    if not places or places[0] in str(error):
+        return
+    if error.args == (str(error),):
+        error.args = (f"{error}, at {places[0]}",)
+    else:
         error.add_note(f"at {places[0]}")
 
 
