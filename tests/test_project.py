@@ -41,9 +41,21 @@ def test_imports_run_one_way():
                         assert layer[part] <= layer[top.stem], f"{file} imports {part}"
 
 
+# What each example prints, in part: a figure to within a tolerance, behind the words before it.
+FIGURES = {
+    "environment_wrappers.py": (r"as the agent saw them: \[", 750, 120),
+    "other_libraries.py": ("pseudo-regret", 27.54, 0.01),
+    "own_agent.py": (r"(?s)sbbd\(WinStay\).*?pseudo-regret", 34.69, 0.01),
+    "own_suite.py": ("delayed-thompson", 0.2, 0.001),
+    "replay_log.py": ("green +1,777", 0.2003, 0.0001),
+    "train_ppo.py": ("pseudo-regret", 9, 5),  # training differs between processors; uniform play has 50
+}
+
+
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
-def test_an_example_runs(example, python):
-    assert re.search(r"\d", python(example))
+def test_an_example_prints_its_figure(example, python):
+    before, figure, tolerance = FIGURES[example.name]
+    assert float(re.search(rf"{before} *([\d.]+)", python(example))[1]) == pytest.approx(figure, abs=tolerance)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
