@@ -47,7 +47,16 @@ class Tuning(NamedTuple):
 
 @compilable
 class Anticipate(Redirectable):
-    """Looks ahead to the horizon, counts pulls in flight, pools the arms, and reads silence."""
+    """Looks ahead to the horizon, counts pulls in flight, pools the arms, and reads silence.
+
+    Plays the highest q above the arm's posterior mean m with `(q - m)² = 2 level variance / n`. Pulls in flight add
+    to n, and the level falls as the horizon nears. It has one setting for all tasks, and no proved regret bound. It
+    needs rewards in [0, 1]. From this project, in docs/anticipate.md.
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(Anticipate(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    19.7
+    """
 
     needs = UNIT_REWARDS
 

@@ -59,6 +59,7 @@ class Exposure(CountsPulls):
         self.reached = np.zeros(problem.n_arms, np.int64)
 
     def score_arms(self, level: float) -> None:
+        """Put each arm's index in `scores`, for the level ln t."""
         raise NotImplementedError
 
     @hot
@@ -79,7 +80,15 @@ class Exposure(CountsPulls):
 
 @compilable
 class ConversionUCB(Exposure):
-    """The rate corrected for delay, plus sqrt(N / Ñ) sqrt(ln t / (2 Ñ))."""
+    """The rate corrected for delay, plus sqrt(N / Ñ) sqrt(ln t / (2 Ñ)).
+
+    It is told the law F of a success's delay. For an arm's N pulls, `Ñ = Σ F(age of each pull)`, and the corrected
+    rate is `successes / Ñ`. It needs rewards in [0, 1]. From Vernade, Cappé and Perchet (2017).
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(ConversionUCB(), "DelayedConversion-v0", seed=0).pseudo_regret, 1)
+    107.5
+    """
 
     @hot
     def score_arms(self, level: float) -> None:
@@ -91,7 +100,16 @@ class ConversionUCB(Exposure):
 
 @compilable
 class ConversionKLUCB(Exposure):
-    """The highest rate that a Poisson confidence bound on the corrected rate allows."""
+    """The highest rate that a Poisson confidence bound on the corrected rate allows.
+
+    It is told the law F of a success's delay, and plays the highest q with `Ñ (θ ln(θ / q) + q - θ) <= ln t`, where
+    `Ñ = Σ F(age of each pull)` and `θ = successes / Ñ`. It needs rewards in [0, 1]. From Vernade, Cappé and Perchet
+    (2017).
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(ConversionKLUCB(), "DelayedConversion-v0", seed=0).pseudo_regret, 1)
+    32.6
+    """
 
     @hot
     def score_arms(self, level: float) -> None:

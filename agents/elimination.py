@@ -32,6 +32,7 @@ class Elimination(CountsPulls):
             self.active[other] = arm
 
     def bounds(self, arm: int) -> tuple[float, float]:
+        """The lower and the upper bound on an arm's mean."""
         raise NotImplementedError
 
     @hot
@@ -58,7 +59,16 @@ class Elimination(CountsPulls):
 
 @compilable
 class SuccessiveElimination(Elimination):
-    """Elimination with the observed mean, give or take sqrt(2 ln T / n)."""
+    """Elimination with the observed mean, give or take sqrt(2 ln T / n).
+
+    Pulls each active arm in turn, and drops one whose upper bound is below another's lower bound. T is the horizon,
+    and `n` is an arm's number of rewards so far. It needs rewards in [0, 1]. From Lancewicki, Segal, Koren and
+    Mansour (2021).
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(SuccessiveElimination(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    50.0
+    """
 
     @hot
     def bounds(self, arm: int) -> tuple[float, float]:
@@ -69,7 +79,16 @@ class SuccessiveElimination(Elimination):
 
 @compilable
 class OPSE(Elimination):
-    """Elimination that counts missing rewards as 1 in the upper bound and 0 in the lower."""
+    """Elimination that counts missing rewards as 1 in the upper bound and 0 in the lower.
+
+    Pulls each active arm in turn, and drops one whose upper bound is below another's lower bound. Each bound is such
+    a mean over all N pulls, give or take `sqrt(2 ln T / N)`. It needs rewards in [0, 1]. From Lancewicki, Segal,
+    Koren and Mansour (2021).
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(OPSE(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    50.0
+    """
 
     @hot
     def bounds(self, arm: int) -> tuple[float, float]:

@@ -24,9 +24,32 @@ class EpsilonGreedyRule(Rule):
 
 @compilable
 class EpsilonGreedy(EpsilonGreedyRule, OwnClock):
-    """Any arm with chance epsilon, and otherwise the best mean."""
+    """Any arm with chance epsilon, and otherwise the best mean.
+
+    An arm without a reward counts as the best. It knows nothing of delay, so it plays inside `DelayWrapper`. From
+    Sutton and Barto (2018), section 2.2.
+
+    Args:
+        epsilon: the chance to play any arm.
+
+    >>> from delayed_bandit_env import play
+    >>> from delayed_bandit_env.wrappers import DelayWrapper
+    >>> round(play(DelayWrapper(EpsilonGreedy(), "sbbd"), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    7.6
+    """
 
 
 @compilable
 class DelayedEpsilonGreedy(EpsilonGreedyRule, RealClock):
-    """Epsilon-greedy on the rewards that have arrived."""
+    """Epsilon-greedy on the rewards that have arrived.
+
+    Plays any arm with chance epsilon, and otherwise the best mean. An arm without a reward counts as the best. From
+    Sutton and Barto (2018), section 2.2.
+
+    Args:
+        epsilon: the chance to play any arm.
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(DelayedEpsilonGreedy(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    8.5
+    """

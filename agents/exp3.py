@@ -28,9 +28,31 @@ class ExponentialWeights(LossWeights):
 
 @compilable
 class Exp3(ExponentialWeights, WeightedPolicy):
-    """Exponential weights on estimated losses."""
+    """Exponential weights on estimated losses.
+
+    Draws an arm with `p ∝ exp(-η L)` and `η = sqrt(ln K / (t K))`, where L sums the arm's losses, each divided by the
+    chance that its pull had. It needs rewards in [0, 1]. It knows nothing of delay, so it plays inside
+    `DelayWrapper`. From Auer, Cesa-Bianchi, Freund and Schapire (2002).
+
+    Args:
+        fixed_horizon: keep the rate that suits the whole horizon, in place of one that falls with time.
+
+    >>> from delayed_bandit_env import play
+    >>> from delayed_bandit_env.wrappers import DelayWrapper
+    >>> round(play(DelayWrapper(Exp3(), "abbd"), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    48.0
+    """
 
 
 @compilable
 class DelayedExp3(ExponentialWeights, WeightedAgent):
-    """Exp3 on the losses that have arrived, slowed by the backlog."""
+    """Exp3 on the losses that have arrived, slowed by the backlog.
+
+    Draws an arm with `p ∝ exp(-η L)` and `η = sqrt(ln K / (t K + O))`. L sums the arm's losses, each divided by the
+    chance that its pull had, and O the feedback outstanding at each decision so far. It needs rewards in [0, 1]. From
+    György and Joulani (2021).
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(DelayedExp3(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    48.0
+    """

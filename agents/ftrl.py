@@ -47,9 +47,31 @@ class TsallisWeights(LossWeights):
 
 @compilable
 class INF(TsallisWeights, WeightedPolicy):
-    """The implicitly normalised forecaster, or Tsallis-INF."""
+    """The implicitly normalised forecaster, or Tsallis-INF.
+
+    Draws an arm with `p = t / (L - x)²`, where x makes the chances sum to 1. L sums the arm's losses, each divided by
+    the chance that its pull had. It needs rewards in [0, 1]. It knows nothing of delay, so it plays inside
+    `DelayWrapper`. From Audibert, Bubeck and Lugosi (2011); Zimmert and Seldin (2021).
+
+    Args:
+        fixed_horizon: keep the rate that suits the whole horizon, in place of one that falls with time.
+
+    >>> from delayed_bandit_env import play
+    >>> from delayed_bandit_env.wrappers import DelayWrapper
+    >>> round(play(DelayWrapper(INF(), "abbd"), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    47.3
+    """
 
 
 @compilable
 class HybridFTRL(TsallisWeights, WeightedAgent):
-    """Tsallis-INF with an entropy term that grows with the backlog."""
+    """Tsallis-INF with an entropy term that grows with the backlog.
+
+    Draws an arm with the p that minimises `<p, L> - 2 sqrt(t) Σ sqrt(p) + sqrt(2 O / ln K) Σ p ln p`. L holds the
+    estimated losses, and O sums the feedback outstanding at each decision so far. It needs rewards in [0, 1]. From
+    Zimmert and Seldin (2020).
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(HybridFTRL(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    48.7
+    """

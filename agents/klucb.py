@@ -128,9 +128,34 @@ class KLUCBRule(Rule):
 
 @compilable
 class KLUCB(KLUCBRule, OwnClock):
-    """The highest mean that a Bernoulli confidence bound allows."""
+    """The highest mean that a Bernoulli confidence bound allows.
+
+    Plays the highest q with `n kl(mean, q) <= ln t + c ln ln t`, where `n` is an arm's number of rewards and `t`
+    counts decisions. It needs rewards in [0, 1]. It knows nothing of delay, so it plays inside `DelayWrapper`. From
+    Garivier and Cappé (2011).
+
+    Args:
+        c: the weight of ln ln t. The paper's theorem needs 3, and its experiments use 0.
+
+    >>> from delayed_bandit_env import play
+    >>> from delayed_bandit_env.wrappers import DelayWrapper
+    >>> round(play(DelayWrapper(KLUCB(), "sbbd"), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    15.7
+    """
 
 
 @compilable
 class DelayedKLUCB(KLUCBRule, RealClock):
-    """KL-UCB's index on the rewards that have arrived."""
+    """KL-UCB's index on the rewards that have arrived.
+
+    Plays the highest q with `n kl(mean, q) <= ln t + c ln ln t`, where `n` is an arm's number of rewards. Only the
+    rewards that have arrived count, while `t` is the real step, counted from 1 (Joulani 2012, section 4.3). It needs
+    rewards in [0, 1].
+
+    Args:
+        c: the weight of ln ln t. The paper's theorem needs 3, and its experiments use 0.
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(DelayedKLUCB(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    20.0
+    """

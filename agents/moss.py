@@ -32,9 +32,27 @@ class MOSSRule(Rule):
 
 @compilable
 class MOSS(MOSSRule, OwnClock):
-    """An index whose bonus ends when an arm has had its share of the horizon."""
+    """An index whose bonus ends when an arm has had its share of the horizon.
+
+    Plays the highest `mean + sqrt(max(0, ln(T / (K n))) / n)`, for a horizon T and K arms, where `n` is an arm's
+    number of rewards. It needs rewards in [0, 1]. It knows nothing of delay, so it plays inside `DelayWrapper`. From
+    Audibert and Bubeck (2009).
+
+    >>> from delayed_bandit_env import play
+    >>> from delayed_bandit_env.wrappers import DelayWrapper
+    >>> round(play(DelayWrapper(MOSS(), "sbbd"), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    31.6
+    """
 
 
 @compilable
 class DelayedMOSS(MOSSRule, RealClock):
-    """MOSS's index on the rewards that have arrived."""
+    """MOSS's index on the rewards that have arrived.
+
+    Plays the highest `mean + sqrt(max(0, ln(T / (K n))) / n)`, for a horizon T and K arms, where `n` is an arm's
+    number of rewards so far. It needs rewards in [0, 1]. From Audibert and Bubeck (2009).
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(DelayedMOSS(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    15.6
+    """

@@ -17,7 +17,18 @@ from delayed_bandit_env.protocols import Problem
 
 @compilable
 class PatientBandits(CountsPulls):
-    """UCB on all pulls, with a second bonus for the rewards that are still missing."""
+    """UCB on all pulls, with a second bonus for the rewards that are still missing.
+
+    Plays the highest `sum / N + sqrt(2 ln(2 K T³) / N) + 2 N^-min(alpha, 1/2)`, for N pulls of the arm, K arms and a
+    horizon T. It needs rewards in [0, 1]. From Gael Manegueu, Vernade, Carpentier and Valko (2020).
+
+    Args:
+        alpha: how fast the delays' tail is taken to fall, as `d^-alpha`.
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(PatientBandits(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    44.6
+    """
 
     needs = UNIT_REWARDS
 

@@ -12,7 +12,7 @@ from delayed_bandit_env.compilation import cold, compilable, hot
 from delayed_bandit_env.game.ledger import NONE, Ledger
 from delayed_bandit_env.protocols import LEAST_SUCCESS, Floats, Ints
 
-Table = np.ndarray[tuple[int, int], np.dtype[np.float64]]
+Matrix = np.ndarray[tuple[int, int], np.dtype[np.float64]]
 Cube = np.ndarray[tuple[int, int, int], np.dtype[np.float64]]
 
 FAILURE, SUCCESS = range(2)
@@ -40,23 +40,23 @@ class Silence:
     """Until this step, arms that report opposite outcomes only are not taken to be deterministic."""
     in_between: float
     """The sum of r (1 - r) over the rewards seen, which is 0 while all are 0 or 1."""
-    typical: Table
+    typical: Matrix
     """For each outcome, the number and the sum of its rewards."""
     pending: Ledger
     arrivals: Cube
     """By arm, outcome and the age at arrival."""
-    moments: Table
+    moments: Matrix
     """For each arm, sums over its arrivals. An age is measured in bins."""
-    silent: Table
+    silent: Matrix
     """By arm and age."""
     early: Ints
     """For each arm, the outcome that it reports sooner."""
     weights: Floats
-    survival: Table
+    survival: Matrix
     """For the early outcome and by age: the chance to be still silent, over that of the late outcome."""
-    at_risk: Table
+    at_risk: Matrix
     """By EARLY or LATE and by age: the silent pulls expected to have that outcome."""
-    events: Table
+    events: Matrix
     """The same for the arrivals."""
 
     def __init__(self) -> None:

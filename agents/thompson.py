@@ -79,17 +79,48 @@ class ThompsonRule(Rule):
 
 @compilable
 class Thompson(ThompsonRule, OwnClock):
-    """The best of one draw from each arm's posterior."""
+    """The best of one draw from each arm's posterior.
+
+    For rewards in [0, 1] the posterior is `Beta(1 + sum, 1 + n - sum)`. For others it is normal, with a variance that
+    is pooled over the arms. It knows nothing of delay, so it plays inside `DelayWrapper`. From Thompson (1933).
+
+    Args:
+        variance: scales each posterior's variance about its mean. Small values make it nearly greedy.
+
+    >>> from delayed_bandit_env import play
+    >>> from delayed_bandit_env.wrappers import DelayWrapper
+    >>> round(play(DelayWrapper(Thompson(), "sbbd"), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    23.6
+    """
 
 
 @compilable
 class DelayedThompson(ThompsonRule, RealClock):
-    """Thompson sampling on the rewards that have arrived."""
+    """Thompson sampling on the rewards that have arrived.
+
+    Plays the highest draw from `Beta(1 + sum, 1 + n - sum)`, over each arm's `n` rewards so far. For rewards outside
+    [0, 1] the posterior is normal, with a variance that is pooled over the arms. From Chapelle and Li (2011).
+
+    Args:
+        variance: scales each posterior's variance about its mean. Small values make it nearly greedy.
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(DelayedThompson(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    5.4
+    """
 
 
 @compilable
 class EagerThompson(CountsPulls):
-    """Thompson sampling that counts each pending pull as a 0 until it arrives."""
+    """Thompson sampling that counts each pending pull as a 0 until it arrives.
+
+    Plays the highest draw from `Beta(1 + sum, 1 + pulls - sum)`, which suits feedback that reports only successes. It
+    needs rewards in [0, 1].
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(EagerThompson(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    32.1
+    """
 
     needs = UNIT_REWARDS
 

@@ -85,9 +85,34 @@ class UCB1Rule(Rule):
 
 @compilable
 class UCB1(UCB1Rule, OwnClock):
-    """The mean plus sqrt(2 ln t / n)."""
+    """The mean plus sqrt(2 ln t / n).
+
+    Plays the highest `mean + bonus * sqrt(2 ln t / n)`, where `n` is an arm's number of rewards and `t` counts
+    decisions. An arm without a reward comes first. It needs rewards in [0, 1]. It knows nothing of delay, so it plays
+    inside `DelayWrapper`. From Auer, Cesa-Bianchi and Fischer (2002).
+
+    Args:
+        bonus: scales the second term. Small values make it nearly greedy.
+
+    >>> from delayed_bandit_env import play
+    >>> from delayed_bandit_env.wrappers import DelayWrapper
+    >>> round(play(DelayWrapper(UCB1(), "sbbd"), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    29.2
+    """
 
 
 @compilable
 class DelayedUCB1(UCB1Rule, RealClock):
-    """UCB1's index on the rewards that have arrived."""
+    """UCB1's index on the rewards that have arrived.
+
+    Plays the highest `mean + bonus * sqrt(2 ln t / n)`, where `n` is an arm's number of rewards. Only the rewards
+    that have arrived count, while `t` is the real step, counted from 1 (Joulani 2012, section 4.3). It needs rewards
+    in [0, 1].
+
+    Args:
+        bonus: scales the second term. Small values make it nearly greedy.
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(DelayedUCB1(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    28.8
+    """

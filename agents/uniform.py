@@ -10,7 +10,14 @@ from delayed_bandit_env.protocols import Problem
 
 @compilable
 class Uniform(BuiltInAgent):
-    """Plays every arm with equal chance, and learns nothing."""
+    """Plays every arm with equal chance, and learns nothing.
+
+    Scores are measured against it.
+
+    >>> from delayed_bandit_env import play
+    >>> round(play(Uniform(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
+    50.1
+    """
 
     n_arms: int
     rng: np.random.Generator

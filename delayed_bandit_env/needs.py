@@ -19,6 +19,7 @@ class Needs(NamedTuple):
     """Exactly this many arms; 0 for any number."""
 
     def joined(self, other: "Needs") -> "Needs":
+        """What an agent needs that has both parts."""
         if self.n_arms and other.n_arms and self.n_arms != other.n_arms:
             raise InputError(f"one part of the agent needs {self.n_arms} arms, and another {other.n_arms}")
         return Needs(self.unit_rewards or other.unit_rewards, self.n_arms or other.n_arms)

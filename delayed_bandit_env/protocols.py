@@ -53,15 +53,25 @@ class Feedback(NamedTuple):
 class Policy(Protocol):
     """A non-delayed algorithm, BASE in the thesis. `act` and `update` alternate."""
 
-    def reset(self, problem: Problem, rng: np.random.Generator) -> None: ...
-    def act(self) -> int: ...
-    def update(self, arm: int, reward: float) -> None: ...
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        """Forget everything, and get ready for this problem. Take all randomness from `rng`."""
+
+    def act(self) -> int:
+        """The arm to pull, counted from 0."""
+
+    def update(self, arm: int, reward: float) -> None:
+        """Learn from the reward of that pull."""
 
 
 @runtime_checkable
 class Agent(Protocol):
     """Plays the delayed game. `observe` is called once for each arrival, with the step of its pull."""
 
-    def reset(self, problem: Problem, rng: np.random.Generator) -> None: ...
-    def act(self, step: int) -> int: ...
-    def observe(self, step: int, arm: int, reward: float) -> None: ...
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        """Forget everything, and get ready for this problem. Take all randomness from `rng`."""
+
+    def act(self, step: int) -> int:
+        """The arm to pull at this step. Both count from 0."""
+
+    def observe(self, step: int, arm: int, reward: float) -> None:
+        """Learn from the reward of the pull that was made at `step`."""

@@ -25,6 +25,7 @@ class Task:
         return {"rewards": self.rewards, "delay": self.delay, "horizon": self.horizon, "shuffle": True}
 
     def bandit(self) -> SimulatedBandit:
+        """What `evaluate` plays."""
         return SimulatedBandit(**self.settings)
 
 
@@ -52,6 +53,7 @@ class Suite:
         return self.seed + 1
 
     def task(self, name: str) -> Task:
+        """The task of this name."""
         tasks = {task.name: task for task in self.tasks}
         return tasks[checks.one_of(f"task of {self.name}", name, tasks)]
 

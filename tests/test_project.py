@@ -1,21 +1,29 @@
 """The project as a whole: its layers, its examples and its docs."""
 
 import ast
+import doctest
+import graphlib
+import importlib
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
+from delayed_bandit_env.agents import AGENTS, POLICIES
 from delayed_bandit_env.cli.arguments import build_parser
+from delayed_bandit_env.envs.env import DelayedBanditEnv
+from delayed_bandit_env.envs.vector import DelayedBanditVectorEnv
+from delayed_bandit_env.wrappers import DelayWrapper
 
 ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "delayed_bandit_env"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 # A part may import only from the layers before its own, or from its own.
 LAYERS = [
     {"checks", "files", "needs", "protocols", "text"},
-    {"compilation"},
+    {"compilation", "reporting"},
     {"processes", "delays", "rewards", "game", "logs"},
     {"agents", "envs", "suites"},
     {"players"},
@@ -30,15 +38,50 @@ def python_blocks(page):
     return re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
 
 
-def test_imports_run_one_way():
-    layer = {part: index for index, parts in enumerate(LAYERS) for part in parts} | {"__version__": 0}
-    package = ROOT / "delayed_bandit_env"
-    for top in (path for path in package.iterdir() if path.stem in layer or path.suffix == ".py"):
-        for file in top.rglob("*.py") if top.is_dir() else [top]:
-            for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-                if isinstance(node, ast.ImportFrom) and node.module.startswith(package.name):
-                    for part in node.module.split(".")[1:2] or [alias.name for alias in node.names]:
-                        assert layer[part] <= layer[top.stem], f"{file} imports {part}"
+def imports():
+    """Each module of the package, with those of the package that it imports anywhere in its code."""
+    files = {
+        ".".join(("delayed_bandit_env", *file.relative_to(top).with_suffix("").parts)).removesuffix(".__init__"): file
+        for top, folder in [(PACKAGE, PACKAGE), (ROOT, ROOT / "agents"), (ROOT, ROOT / "wrappers")]
+        for file in folder.rglob("*.py")
+    }
+    return {
+        module: {
+            inner if (inner := f"{node.module}.{alias.name}") in files else node.module
+            for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
+            if isinstance(node, ast.ImportFrom) and node.module in files
+            for alias in node.names
+            if alias.name != "__version__"
+        }
+        for module, file in files.items()
+    }
+
+
+def test_imports_run_one_way_and_in_no_circle():
+    graph, layers = imports(), {part: index for index, parts in enumerate(LAYERS) for part in parts}
+    graphlib.TopologicalSorter(graph).prepare()
+
+    def layer(module):
+        return layers[[*module.split("."), "__init__"][1]]
+
+    assert not [(module, used) for module in graph for used in graph[module] if layer(used) > layer(module)]
+
+
+PUBLIC = ["", ".agents", ".delays", ".leaderboard", ".players", ".replay", ".rewards", ".wrappers"]
+
+
+@pytest.mark.parametrize("package", PUBLIC)
+def test_every_public_class_and_function_has_a_docstring(package):
+    module = importlib.import_module(f"delayed_bandit_env{package}")
+    assert not [name for name in module.__all__ if not getattr(module, name).__doc__]
+
+
+@pytest.mark.parametrize(
+    "cls", [*AGENTS.values(), *POLICIES.values(), DelayWrapper, DelayedBanditEnv, DelayedBanditVectorEnv]
+)
+def test_a_docstring_has_an_example_that_holds(cls):
+    (example,) = [test for test in doctest.DocTestFinder(recurse=False).find(cls) if test.examples]
+    assert doctest.DocTestRunner().run(example).failed == 0
 
 
 # What each example prints, in part: a figure to within a tolerance, behind the words before it.

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -132,6 +133,12 @@ def test_a_model_loaded_with_an_environment_is_never_scored_on_raw_observations(
     loaded, given = evaluate_many([type(model).load(tmp_path / "model", env=envs), model], make(**SHORT), runs=5)
     assert np.array_equal(loaded.regret, given.regret)
     assert loaded.agent == given.agent != evaluate(model.learn(128), make(**SHORT), runs=1).agent
+
+
+def test_a_model_of_the_first_release_plays_as_it_did():
+    model = Path(__file__).parent / "data" / "arm-policy-0.1.0.zip"
+    result = evaluate(f"sb3:ppo:{model}", "DelayedCore/two-arms-v1", runs=20)
+    assert result.pseudo_regret[:7] == pytest.approx([8.2, 10.5, 8.5, 10.8, 14.0, 9.2, 28.3])
 
 
 def test_a_model_on_arms_that_never_move_is_marked_and_other_arms_are_refused():

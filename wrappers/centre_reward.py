@@ -7,13 +7,18 @@ import numpy as np
 
 
 class RunningCentre:
-    """The mean of all rewards paid so far, over episodes and copies."""
+    """The mean of all rewards paid so far, over episodes and copies. It takes numbers, or arrays for many copies."""
 
     def __init__(self) -> None:
         self.total = self.count = 0.0
+        self.unpaid: Any = 0
+        """Pulls of this episode."""
 
-    def centred(self, paid: Any, count: Any) -> Any:
-        """`paid` is the sum of `count` rewards."""
+    def centred(self, paid: Any, arrivals: Any, pays_all: bool) -> Any:
+        """One step's pay, less the mean for each pull that it is for: those that arrived, or all that are unpaid."""
+        self.unpaid = self.unpaid + np.ones_like(paid)
+        count = self.unpaid if pays_all else arrivals
+        self.unpaid = self.unpaid - count
         self.total += float(np.sum(paid))
         self.count += float(np.sum(count))
         return paid - count * self.total / max(self.count, 1)
@@ -30,19 +35,16 @@ class CentreReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
         gym.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
         self.centre = RunningCentre()
-        self.unpaid = 0
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         outcome = super().reset(seed=seed, options=options)  # first, so that a refused reset changes nothing
         if seed is not None:
             self.centre = RunningCentre()
-        self.unpaid = 0
+        self.centre.unpaid = 0
         return outcome
 
     def step(self, action: Any) -> Any:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        self.unpaid += 1
         pays_all = terminated or getattr(self.unwrapped, "reward", "") == "immediate"
-        count = self.unpaid if pays_all else len(info["feedback"])
-        self.unpaid -= count
-        return observation, float(self.centre.centred(reward, count)), terminated, truncated, info
+        centred = self.centre.centred(float(reward), len(info["feedback"]), pays_all)
+        return observation, float(centred), terminated, truncated, info

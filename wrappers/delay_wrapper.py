@@ -31,7 +31,7 @@ MODES = ("sbbd", "abbd", "sdb")
 
 @compilable
 class DelayWrapper(BuiltInAgent, SelfDescribing):
-    """`base` is a `Policy`, its class, or a function that makes one.
+    """Makes an agent for the delayed game of `base`: a `Policy`, its class, or a function that makes one.
 
     - `mode="sbbd"`, for stochastic rewards: one base, fed from a queue for each arm.
     - `mode="abbd"`, for adversarial rewards: as many copies of the base as there are rewards outstanding.
@@ -39,6 +39,12 @@ class DelayWrapper(BuiltInAgent, SelfDescribing):
       played. `rule` replaces the sampling rule, and `update_every` freezes it for a batch of steps.
 
     `prior` is earlier data for SBBD and SDB, as (arm, reward) pairs.
+
+    >>> from delayed_bandit_env import play
+    >>> from delayed_bandit_env.agents import UCB1
+    >>> agent = DelayWrapper(UCB1(), mode="abbd")
+    >>> len(play(agent, "DelayedBernoulli-v0").arms), agent.machine_count  # the delay is 75
+    (1000, 76)
     """
 
     mode: str
@@ -90,10 +96,12 @@ class DelayWrapper(BuiltInAgent, SelfDescribing):
 
     @property
     def informed(self) -> bool:
+        """Whether any part is told the delay law, or was trained."""
         return self.describe().informed
 
     @property
     def base(self) -> Any:
+        """The wrapper's own copy of the policy. ABBD's machines are copies of it."""
         return self.method.queues.base if self.mode == "sdb" else self.method.base
 
     def describe(self) -> Description:

@@ -33,6 +33,7 @@ class BoundedSurplus:
 
     @hot
     def choose(self, request: int, advice: int, unshown: Ints, longest: int, rng: np.random.Generator) -> int:
+        """The heuristic's `advice` with chance `(1 - alpha) (1 - unshown / longest)`, or else the base's `request`."""
         return advice if rng.random() * longest < (1 - self.alpha) * (longest - unshown[advice]) else request
 
 

@@ -12,9 +12,9 @@ from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.cli.output import save_plot, saved, show_result
 from delayed_bandit_env.evaluation import evaluate_many
 from delayed_bandit_env.evaluation.environments import make_env
-from delayed_bandit_env.evaluation.statistics import estimate
 from delayed_bandit_env.files import write_atomically
 from delayed_bandit_env.players.texts import load_object
+from delayed_bandit_env.reporting.statistics import estimate
 from delayed_bandit_env.suites import Suite, as_suite
 
 
@@ -25,7 +25,7 @@ def evaluate(args: Namespace) -> None:
         results = evaluate_many(args.agent, env, args.runs, args.seed, **workers)
     show_result(args, [result.to_dict() for result in results], "\n\n".join(map(str, results)))
     if args.plot:
-        from delayed_bandit_env.evaluation import plots
+        from delayed_bandit_env.reporting import plots
 
         ax = plots.new_axes()
         for result in results:

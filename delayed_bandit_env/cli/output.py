@@ -1,6 +1,7 @@
 """Tables are for people, and JSON for programs. Anything else goes to standard error."""
 
 import contextlib
+import io
 import json
 import os
 import sys
@@ -14,11 +15,9 @@ from typing import Any, TextIO
 def reserved_stdout() -> Iterator[TextIO]:
     """Standard output, for the result alone. What an agent or its workers print goes to standard error."""
     with contextlib.ExitStack() as stack:
-        reserved: Any = sys.stdout
-        if (
-            reserved and reserved is sys.__stdout__
-        ):  # workers and native code write to the descriptor, not to sys.stdout
-            descriptor = reserved.fileno()
+        reserved = sys.stdout
+        if isinstance(reserved, io.TextIOWrapper) and sys.stdout is sys.__stdout__:
+            descriptor = reserved.fileno()  # workers and native code write to this, not to sys.stdout
             # A label may not fit the terminal's encoding.
             reserved = open(os.dup(descriptor), "w", encoding=reserved.encoding, errors="backslashreplace")  # noqa: SIM115
             stack.enter_context(reserved)

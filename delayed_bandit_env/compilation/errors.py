@@ -11,9 +11,9 @@ OR_INTERPRET = "or remove the class's @compilable mark to run it interpreted"
 # What Numba says, or what the line holds, and the mend for it. The first that fits is shown.
 _MENDS = {
     r"\bkey ?=": "Write the search as a loop, or use np.argmax or np.argsort",
-    r"no attribute 'args'.* [-+*/]= ": "An integer array cannot take floats. Make it of floats",
-    r"Invalid use of getiter": "A loop needs items of one type. Give each object a field, and call them in turn",
-    r"yield|generator expr|\([^\[\]]* for \w+ in ": "Put square brackets around a generator expression, or write it as a loop",
+    r"no attribute 'args'.* [-+*/]= ": "Integers cannot take floats. Make it of floats",
+    r"Invalid use of getiter": "A loop needs items of one type. Give each object a field of its own",
+    r"yield|generator expr|\([^\[\]]* for \w+ in ": "Put square brackets around the generator expression",
     r"Cannot cast none|Cannot cast Optional": "Annotate the field with `| None`",
     r"_cast\(": "Annotate the dict to hold that type",
     r"(setitem\(|cast |modify )readonly": "A global or a class's array cannot change: keep a .copy() in a field",

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from delayed_bandit_env.delays.base import Constant, Delay, Never, as_delay
+from delayed_bandit_env.delays.base import Constant, Delay, Never
 from delayed_bandit_env.delays.combining import ByReward, Capped, Censored, Lossy, Mixture, PerArm
+from delayed_bandit_env.delays.forms import as_delay
 from delayed_bandit_env.delays.laws import (
     Empirical,
     Exponential,

@@ -1,7 +1,6 @@
-"""The delay process, and the ways to give one."""
+"""The delay process, and what its subclasses share."""
 
 import math
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,9 +8,8 @@ from numpy.typing import ArrayLike
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.processes.arm_values import ArmDraw
 from delayed_bandit_env.processes.block import Block
-from delayed_bandit_env.processes.process import Process, parse_process
+from delayed_bandit_env.processes.process import Process
 from delayed_bandit_env.protocols import Floats, Ints
 
 
@@ -44,6 +42,7 @@ class Law(Delay, named=False):
     """Independent delays, one for each step, drawn by inverting the distribution function."""
 
     def quantile(self, chance: Floats) -> Floats:
+        """The delay below which each share of the draws lies."""
         raise NotImplementedError
 
     def draw(self, block: Block) -> Floats:
@@ -66,26 +65,6 @@ class Never(Delay):
 
     def draw(self, block: Block) -> Floats:
         return np.array(math.inf)
-
-
-def as_delay(delay: Any) -> Delay:
-    """From a whole number, a text form, a `Delay` or a `scipy.stats` distribution."""
-    if isinstance(delay, str):
-        delay = parse_process(delay, "delay", Delay, ArmDraw)
-    if delay is Never or (isinstance(delay, float) and delay == math.inf):
-        return Never()
-    if isinstance(delay, Delay):
-        return delay
-    if isinstance(delay, Real):
-        return Constant(delay)  # type: ignore[arg-type]
-    if hasattr(delay, "support") and (hasattr(delay, "ppf") or hasattr(delay, "icdf")):
-        from delayed_bandit_env.delays.distributions import SciPyLaw
-
-        return SciPyLaw(delay)
-    raise InputError(
-        f"a delay is a whole number, a text such as 'uniform(0, 150)', a Delay or a scipy.stats distribution"
-        f" of one number, not {delay!r:.80}"
-    )
 
 
 def as_steps(name: str, values: Any) -> Floats:

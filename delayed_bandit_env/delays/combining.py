@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.delays.base import Delay, as_delay, as_weights, choose, draw_each, pick
+from delayed_bandit_env.delays.base import Delay, as_weights, choose, draw_each, pick
+from delayed_bandit_env.delays.forms import as_delay
 from delayed_bandit_env.processes.arm_values import as_arm_values, draw_arm_values
 from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.protocols import Floats

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_HORIZON, InputError
 from delayed_bandit_env.compilation import hot
-from delayed_bandit_env.delays.base import Delay, as_delay, as_steps, draw_each, pick
+from delayed_bandit_env.delays.base import Delay, as_steps, draw_each, pick
+from delayed_bandit_env.delays.forms import as_delay
 from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.protocols import Floats
 

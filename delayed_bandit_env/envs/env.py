@@ -43,7 +43,24 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
     `terminated` at the horizon, with `regret` and `pseudo_regret` in `info`.
 
     ## Arguments
-    `observation`, `reward`, `render_mode`, and those of the preset in `presets.py`.
+    Every id takes `observation`, `reward` and `render_mode`, and:
+    - `delay`: a number of steps, a text such as `"exponential(75)"`, a `Delay` or a SciPy distribution.
+    - `horizon`: the steps in an episode.
+    - `update_every`: hold feedback back until a batch of so many steps ends.
+    - `shuffle`: permute the arms for each episode. Not for a log.
+
+    | id | its own arguments |
+    |---|---|
+    | `DelayedBernoulli-v0` | `means`, or `n_arms` for means that each episode draws |
+    | `DelayedBeta-v0`, `DelayedGaussian-v0` | the same, and `concentration` or `sd` |
+    | `DelayedConversion-v0` | the same, and the `window` after which a failure is reported |
+    | `DelayedAdversarial-v0`, `DelayedBandit-v0` | `rewards`: a text such as `"switching"`, a `Rewards` or a table |
+    | `DelayedReplay-v0` | `log`, `method`, `rescale`, and the arguments of `read_log` |
+
+    >>> env = gym.make("DelayedBernoulli-v0", means=[0.0, 1.0], delay=2, horizon=100)
+    >>> observation, info = env.reset(seed=0)
+    >>> [env.step(arm)[4]["feedback"] for arm in (1, 0, 0)]
+    [(), (), (Feedback(step=0, arm=1, reward=1.0),)]
     """
 
     metadata = {"render_modes": ["rgb_array", "ansi"], "render_fps": 30}  # noqa: RUF012

@@ -25,6 +25,12 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
     """Copies of `DelayedBanditEnv`, step for step equal to `SyncVectorEnv`, in one compiled call.
 
     All copies end on the same step, and reset on the next. `info["feedback"]` is a `FeedbackBatch`.
+
+    >>> import gymnasium as gym
+    >>> envs = gym.make_vec("DelayedBernoulli-v0", 2, means=[0.0, 1.0], delay=0)
+    >>> observations, info = envs.reset(seed=0)
+    >>> envs.step([0, 1])[1]
+    array([0., 1.])
     """
 
     metadata = {**DelayedBanditEnv.metadata, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012

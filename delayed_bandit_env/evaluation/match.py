@@ -11,7 +11,7 @@ from delayed_bandit_env.game.ledger import NONE
 from delayed_bandit_env.game.tape import Tape
 from delayed_bandit_env.protocols import Floats, Ints
 
-Table = np.ndarray[tuple[int, int], np.dtype[np.float64]]
+Matrix = np.ndarray[tuple[int, int], np.dtype[np.float64]]
 Traces = np.ndarray[tuple[int, int, int], np.dtype[np.float64]]
 
 
@@ -24,8 +24,8 @@ class Scores:
     pseudo_regret: Floats
     regret: Floats
     reward: Floats
-    regret_curves: Table
-    reward_curves: Table
+    regret_curves: Matrix
+    reward_curves: Matrix
     traces: Traces
 
     def __init__(self, runs: int, checkpoints: Ints, trace_width: int) -> None:

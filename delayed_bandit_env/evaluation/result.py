@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from delayed_bandit_env.evaluation.statistics import Estimate, estimate
 from delayed_bandit_env.protocols import Floats, Ints
+from delayed_bandit_env.reporting.statistics import Estimate, estimate
 
 MEMORISED = "the model was trained, and these arms never move: it may have memorised them, so this is no score"
 
@@ -44,6 +44,7 @@ class Result:
         return np.asarray(np.quantile(self.regret_curves, np.asarray(levels, np.float64), axis=0))
 
     def summary(self) -> str:
+        """The text that printing it shows."""
         median, tail, worst = np.quantile(self.pseudo_regret, [0.5, 0.95, 1])
         lines = [
             f"{self.agent} on {self.environment}",
@@ -61,6 +62,7 @@ class Result:
         return self.summary()
 
     def to_dict(self) -> dict[str, Any]:
+        """Plain data for JSON: each regret with its interval and its runs, and the mean curve."""
         return {
             "agent": self.agent,
             "environment": self.environment,
@@ -74,10 +76,15 @@ class Result:
 
     def plot(self, path: Any = None, *, ax: Any = None) -> Any:
         """Draw the regret curve on `ax` or a new figure, save it to `path` if given, and return the axes."""
-        from delayed_bandit_env.evaluation import plots
+        from delayed_bandit_env.reporting import plots
 
         ax = ax or plots.new_axes(on_screen=path is None)
-        plots.draw_result(ax, self)
+        name = f"{self.agent} (memorised)" if self.memorised else self.agent
+        colour = plots.draw_band(ax, self.checkpoints, self.curve, name).get_color()
+        ax.plot(self.checkpoints, self.quantiles([0.05, 0.95]).T, color=colour, linestyle=":", linewidth=0.8)
+        plots.label(ax, self.environment, "step", "pseudo-regret: mean, 95% band; dotted, 5% and 95% of runs")
+        ax.yaxis.label.set_size(9)
+        ax.legend(frameon=False)
         if path is not None:
             plots.save(ax.figure, path)
         return ax

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from delayed_bandit_env.evaluation import plots
-from delayed_bandit_env.evaluation.statistics import Estimate, estimate
 from delayed_bandit_env.experiments.lab import Finding, Lab, drawn_delays, lead
 from delayed_bandit_env.protocols import Floats, Ints
+from delayed_bandit_env.reporting import plots
+from delayed_bandit_env.reporting.statistics import Estimate, estimate
 
 AGENTS = ("delayed-ucb1", "delayed-klucb", "sbbd(ucb1)", "sbbd(klucb)")
 

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from delayed_bandit_env.envs.presets import bernoulli
-from delayed_bandit_env.evaluation import Result, evaluate_many, plots
-from delayed_bandit_env.evaluation.statistics import Estimate, estimate
+from delayed_bandit_env.evaluation import Result, evaluate_many
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.protocols import Floats
+from delayed_bandit_env.reporting import plots
+from delayed_bandit_env.reporting.statistics import Estimate, estimate
 
 
 class Finding(NamedTuple):

@@ -7,9 +7,10 @@ import numpy as np
 
 from delayed_bandit_env.agents import DelayedThompson, Thompson
 from delayed_bandit_env.compilation import compilable
-from delayed_bandit_env.evaluation import Result, plots
+from delayed_bandit_env.evaluation import Result
 from delayed_bandit_env.experiments.lab import Finding, Lab, draw_curves, lead
 from delayed_bandit_env.protocols import Floats, Problem
+from delayed_bandit_env.reporting import plots
 from delayed_bandit_env.wrappers import DelayWrapper
 
 RUNS = 200

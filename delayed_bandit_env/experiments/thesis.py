@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.stats import ttest_rel
 
-from delayed_bandit_env.evaluation import Result, plots
-from delayed_bandit_env.evaluation.statistics import estimate
+from delayed_bandit_env.evaluation import Result
 from delayed_bandit_env.experiments import bounds
 from delayed_bandit_env.experiments.lab import Finding, Lab, draw_curves, draw_finals, drawn_delays, lead
+from delayed_bandit_env.reporting import plots
+from delayed_bandit_env.reporting.statistics import estimate
 from delayed_bandit_env.suites import THESIS_V1
 
 MEANS, HORIZON, RUNS = (0.8, 0.9), 1000, 1000

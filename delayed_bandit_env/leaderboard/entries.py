@@ -71,6 +71,8 @@ class Failed(_Record):
 
 
 class Entry(_Record):
+    """One agent on one suite, as a result file holds it: `results` has each task's runs, or why it has none."""
+
     format_version: Literal[1] = 1
     agent: AgentRecord
     suite: SuiteRecord
@@ -94,6 +96,7 @@ class Entry(_Record):
 
     @property
     def file_name(self) -> str:
+        """Safe on any system, and different for each agent's name."""
         return f"{file_name(self.agent.name)}{'.preview' * self.preview}.json"
 
     def text(self) -> str:
@@ -109,6 +112,7 @@ def file_name(name: str) -> str:
 
 
 def load_entry(path: str | Path) -> Entry:
+    """Read and check a result file of any released format."""
     try:
         content = json.loads(Path(path).read_bytes())
     except OSError as error:

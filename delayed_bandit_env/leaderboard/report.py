@@ -2,19 +2,17 @@
 
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import jinja2
 
-from delayed_bandit_env.evaluation.statistics import estimate, show_rank
 from delayed_bandit_env.leaderboard.entries import Played
+from delayed_bandit_env.leaderboard.ranking import Ranking
+from delayed_bandit_env.reporting.statistics import estimate, show_rank
 
-if TYPE_CHECKING:
-    from delayed_bandit_env.leaderboard.board import Board
 
-
-def draw_scores(board: "Board", path: str | Path | None) -> Any:
-    from delayed_bandit_env.evaluation import plots
+def draw_scores(board: Ranking, path: str | Path | None) -> Any:
+    from delayed_bandit_env.reporting import plots
 
     standings = board.standings()
     figure, (ax,) = plots.grid(1, 1, size=(8.5, 1.2 + 0.27 * len(standings)))
@@ -33,7 +31,7 @@ def draw_scores(board: "Board", path: str | Path | None) -> Any:
     return figure
 
 
-def render_page(board: "Board") -> str:
+def render_page(board: Ranking) -> str:
     loader = jinja2.PackageLoader("delayed_bandit_env.leaderboard", "page")
     template = jinja2.Environment(loader=loader, autoescape=True).get_template("report.html")
     standings = {scope: board.standings(scope) for scope in board.scopes}
@@ -60,7 +58,7 @@ def render_page(board: "Board") -> str:
     )
 
 
-def _differences(board: "Board", agents: list[str], scope: str) -> dict[str, list[Any]]:
+def _differences(board: Ranking, agents: list[str], scope: str) -> dict[str, list[Any]]:
     """For each pair of agents' positions, their paired difference, its margin and whether it is significant."""
     scores = [(index, own) for index, agent in enumerate(agents) if (own := board.scores(agent, scope)) is not None]
     gaps = {f"{i},{j}": estimate(one - other) for (i, one), (j, other) in combinations(scores, 2)}

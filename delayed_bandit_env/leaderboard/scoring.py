@@ -14,7 +14,7 @@ from delayed_bandit_env.checks import explain
 from delayed_bandit_env.evaluation import evaluate, scheduling
 from delayed_bandit_env.evaluation.evaluate import even_checkpoints
 from delayed_bandit_env.evaluation.workers import ExecutorError
-from delayed_bandit_env.leaderboard.board import Board, distinct
+from delayed_bandit_env.leaderboard.board import Board
 from delayed_bandit_env.leaderboard.entries import (
     AgentRecord,
     Curve,
@@ -25,6 +25,7 @@ from delayed_bandit_env.leaderboard.entries import (
     load_entry,
 )
 from delayed_bandit_env.leaderboard.fingerprints import describe_suite
+from delayed_bandit_env.leaderboard.ranking import distinct
 from delayed_bandit_env.leaderboard.resuming import Progress
 from delayed_bandit_env.leaderboard.storing import store
 from delayed_bandit_env.needs import CannotPlay

@@ -12,9 +12,9 @@ from tabulate import tabulate
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation import evaluate_many
 from delayed_bandit_env.evaluation.environments import as_bandit, make_env
-from delayed_bandit_env.evaluation.statistics import Estimate, estimate
-from delayed_bandit_env.leaderboard.board import distinct
+from delayed_bandit_env.leaderboard.ranking import distinct
 from delayed_bandit_env.leaderboard.tables import as_csv
+from delayed_bandit_env.reporting.statistics import Estimate, estimate
 from delayed_bandit_env.text import spell
 
 
@@ -31,7 +31,7 @@ class Sweep:
         return as_csv([["agent", self.over, "pseudo_regret", "margin_95"], *([*row.values()] for row in self.rows)])
 
     def plot(self, path: str | Path | None = None, *, ax: Any = None) -> Any:
-        from delayed_bandit_env.evaluation import plots
+        from delayed_bandit_env.reporting import plots
 
         ax = ax or plots.new_axes(on_screen=path is None)
         for agent, style in zip(dict.fromkeys(row["agent"] for row in self.rows), plots.styles(), strict=False):

@@ -4,15 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tabulate import tabulate
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.evaluation.statistics import estimate, show_rank
-
-if TYPE_CHECKING:
-    from delayed_bandit_env.leaderboard.board import Board
+from delayed_bandit_env.leaderboard.ranking import Ranking
+from delayed_bandit_env.reporting.statistics import estimate, show_rank
 
 SUFFIXES = {"text": "txt", "csv": "csv", "markdown": "md", "latex": "tex"}
 _LATEX = {
@@ -35,7 +33,7 @@ def as_csv(rows: list[list[Any]]) -> str:
     return stream.getvalue()
 
 
-def render(board: "Board", form: str) -> str:
+def render(board: Ranking, form: str) -> str:
     if checks.one_of("table format", form, SUFFIXES) == "csv":
         return _tidy_csv(board)
     escapes: dict[str, Callable[[str], str]] = {
@@ -53,7 +51,7 @@ def render(board: "Board", form: str) -> str:
     return "\n\n".join([title, table, ("\n" if form == "text" else "\n\n").join(notes)]) + "\n"
 
 
-def _cells(board: "Board") -> list[list[str]]:
+def _cells(board: Ranking) -> list[list[str]]:
     """With one family, a column for each task, in pseudo-regret. With several, one for each family's score."""
     by_task = len(board.families) == 1
     columns = board.tasks if by_task else list(board.families)
@@ -71,7 +69,7 @@ def _cells(board: "Board") -> list[list[str]]:
     return rows
 
 
-def _notes(board: "Board") -> list[str]:
+def _notes(board: Ranking) -> list[str]:
     notes = ["Score: pseudo-regret as a share of uniform play's, with its 95% interval. Lower is better."]
     if len(board.families) == 1:
         notes.append("Each task's column is the mean pseudo-regret itself.")
@@ -81,7 +79,7 @@ def _notes(board: "Board") -> list[str]:
     return notes + [f"{name}: {board.failure(name).status}: {board.failure(name).reason:.300}" for name in failed]
 
 
-def _tidy_csv(board: "Board") -> str:
+def _tidy_csv(board: Ranking) -> str:
     rows: list[list[Any]] = [
         [
             "suite",
@@ -114,7 +112,7 @@ def _tidy_csv(board: "Board") -> str:
     return as_csv(rows)
 
 
-def as_data(board: "Board") -> dict[str, Any]:
+def as_data(board: Ranking) -> dict[str, Any]:
     def rows(scope: str) -> list[dict[str, Any]]:
         found = []
         for standing in board.standings(scope):

@@ -26,6 +26,8 @@ _LONGEST_LIST = 12
 
 @dataclass(frozen=True)
 class Description:
+    """What is known of an algorithm without playing it."""
+
     name: str
     settings: dict[str, Any] = field(default_factory=dict)
     built_in: bool = False
@@ -41,6 +43,7 @@ class SelfDescribing:
     """Wrappers and adapters, which know what is inside them."""
 
     def describe(self) -> Description:
+        """Its name, its settings, and what it is told and needs."""
         raise NotImplementedError
 
 

@@ -16,6 +16,7 @@ class ArmDraw(Process, named=False):
     high: float
 
     def quantile(self, chance: Floats) -> Floats:
+        """The value below which each share of the draws lies."""
         raise NotImplementedError
 
 

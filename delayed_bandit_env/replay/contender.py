@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtrit
 
-from delayed_bandit_env.evaluation.statistics import Estimate
 from delayed_bandit_env.protocols import Floats, Ints
+from delayed_bandit_env.reporting.statistics import Estimate
 
 NEARLY_ALL = 0.95
 

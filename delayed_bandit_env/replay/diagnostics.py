@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import stats
 
-from delayed_bandit_env.evaluation.statistics import Estimate
 from delayed_bandit_env.logs import Log
+from delayed_bandit_env.reporting.statistics import Estimate
 
 FOLDS = 5
 

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from tabulate import tabulate
 
-from delayed_bandit_env.evaluation.statistics import Estimate, rank_ranges, show_rank
 from delayed_bandit_env.logs import METHODS, Log
 from delayed_bandit_env.protocols import Ints
 from delayed_bandit_env.replay.assumptions import assumed, assumptions
 from delayed_bandit_env.replay.contender import Contender, bootstrap_estimate
 from delayed_bandit_env.replay.diagnostics import arm_means
+from delayed_bandit_env.reporting.statistics import Estimate, rank_ranges, show_rank
 
 ARMS_SHOWN = 40
 
@@ -178,7 +178,7 @@ class ReplayReport:
 
     def plot(self, path: Any = None) -> Any:
         """Reward over the window, and how many runs reached each step. Returns the figure."""
-        from delayed_bandit_env.evaluation import plots
+        from delayed_bandit_env.reporting import plots
 
         figure, (rewards, reach) = plots.grid(2, 2, size=(6, 4.4))
         # The first steps' bands would dwarf the rest.

@@ -42,6 +42,8 @@ class Rewards(Process, named=False):
         return None
 
     def draw(self, block: Block) -> Payouts:
+        """The rewards of a block of steps, for each of its runs."""
+
         def checked(own: Rewards, rng: np.random.Generator, steps: Ints) -> Floats:
             table = checks.numbers(f"the rewards of {self}", own.sample(rng, steps), *self.limits, ndim=2)
             if table.shape != (len(steps), self.n_arms):
@@ -56,4 +58,5 @@ class Rewards(Process, named=False):
 
     @property
     def limits(self) -> tuple[float, float]:
+        """`reward_range`, but finite."""
         return max(self.reward_range[0], -1e30), min(self.reward_range[1], 1e30)

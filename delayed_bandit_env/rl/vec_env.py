@@ -29,7 +29,8 @@ class BanditVecEnv(VecEnv):
         observations, info = self.envs.reset(seed=self._seeds if self._seeds[0] is not None else None)
         self._reset_seeds()
         self.feedback = info["feedback"]
-        self._unpaid = np.zeros(self.num_envs)
+        if self.centre:
+            self.centre.unpaid = 0
         return observations
 
     def step_async(self, actions: Any) -> None:
@@ -39,10 +40,7 @@ class BanditVecEnv(VecEnv):
         observations, rewards, ended, _, info = self.envs.step(self._actions)
         feedback = info["feedback"]
         if self.centre:
-            self._unpaid += 1
-            counts = self._unpaid if ended[0] or self.envs.single.reward == "immediate" else feedback.counts
-            rewards = self.centre.centred(rewards, counts)
-            self._unpaid = self._unpaid - counts
+            rewards = self.centre.centred(rewards, feedback.counts, ended[0] or self.envs.single.reward == "immediate")
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if ended[0]:
             for copy, own in enumerate(infos):

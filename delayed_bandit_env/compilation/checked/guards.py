@@ -4,20 +4,22 @@ import operator
 from typing import Any
 
 import numpy as np
+from numba import extending
 from numba.core import cgutils, ir, types
 
 from delayed_bandit_env.compilation.errors import CompileError, at
-from delayed_bandit_env.compilation.intrinsics import intrinsic, jitable
+from delayed_bandit_env.compilation.intrinsics import Decorator, intrinsic, jitable
 from delayed_bandit_env.compilation.kinds import Deque
 from delayed_bandit_env.compilation.rewriting import UNKNOWN, Rewriter, is_a
 
+_literal_intrinsic: Decorator = extending.intrinsic(prefer_literal=True)
 _STABLE = 'Use np.argsort(..., kind="stable")'
 _WATCHED = (
     types.DictType | types.DictItemsIterableType | types.DictKeysIterableType | types.DictValuesIterableType | Deque
 )
 
 
-@intrinsic(prefer_literal=True)  # type: ignore[call-arg]
+@_literal_intrinsic
 def _refuse_if(_: Any, faulty: Any, message: Any) -> Any:
     def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
         with cgutils.if_unlikely(builder, args[0]):

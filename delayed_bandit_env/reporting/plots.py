@@ -5,15 +5,12 @@ import textwrap
 from collections.abc import Iterator
 from itertools import cycle, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from matplotlib.figure import Figure
 
-from delayed_bandit_env.evaluation.statistics import Estimate
 from delayed_bandit_env.files import picture_format, write_atomically
-
-if TYPE_CHECKING:
-    from delayed_bandit_env.evaluation.result import Result
+from delayed_bandit_env.reporting.statistics import Estimate
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
@@ -54,15 +51,6 @@ def draw_band(ax: Any, x: Any, curve: Estimate, name: str, **style: Any) -> Any:
     (line,) = ax.plot(x, curve.mean, label=literal(name), **style)
     ax.fill_between(x, curve.low, curve.high, color=line.get_color(), alpha=0.15, linewidth=0)
     return line
-
-
-def draw_result(ax: Any, result: "Result") -> None:
-    name = f"{result.agent} (memorised)" if result.memorised else result.agent
-    colour = draw_band(ax, result.checkpoints, result.curve, name).get_color()
-    ax.plot(result.checkpoints, result.quantiles([0.05, 0.95]).T, color=colour, linestyle=":", linewidth=0.8)
-    label(ax, result.environment, "step", "pseudo-regret: mean, 95% band; dotted, 5% and 95% of runs")
-    ax.yaxis.label.set_size(9)
-    ax.legend(frameon=False)
 
 
 def save(figure: Any, path: Any) -> None:

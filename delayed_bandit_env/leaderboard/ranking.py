@@ -1,0 +1,170 @@
+"""Ranks results. Every figure here derives from the per-run scores."""
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from delayed_bandit_env import checks
+from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.leaderboard.entries import Entry, Failed, Played, SuiteRecord
+from delayed_bandit_env.leaderboard.fingerprints import same_suite
+from delayed_bandit_env.protocols import Floats
+from delayed_bandit_env.reporting.statistics import Estimate, estimate, rank_ranges
+
+OVERALL = "overall"
+GROUPS = ("online", "informed")
+
+
+class Standing(NamedTuple):
+    agent: str
+    group: str
+    rank: tuple[int, int] | None
+    """The best and worst rank that significant differences allow. None in a preview, or without a score."""
+    score: Estimate | None
+    status: str
+
+
+def distinct(name: str, taken: Collection[str]) -> str:
+    candidates = (name if count == 1 else f"{name} ({count})" for count in range(1, len(taken) + 2))
+    return next(candidate for candidate in candidates if candidate not in taken)
+
+
+class Ranking:
+    """A score is pseudo-regret as a share of uniform play's, so lower is better.
+
+    A scope is `"overall"`, a family or a task. If any entry is a preview, so is the board: all agents are
+    compared on the runs that all have, and none is ranked.
+    """
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        if not entries:
+            raise InputError("a leaderboard needs at least one result")
+        self.suite = entries[0].suite
+        self.entries: dict[str, Entry] = {}
+        for entry in entries:
+            for other in [entries[0], *self.entries.values()]:
+                self.require_same_suite(entry, other.suite)
+            if not any(_repeats(entry, other) for other in self.entries.values()):
+                self.entries[distinct(entry.agent.name, self.entries)] = entry
+        self.runs = min(entry.runs for entry in self.entries.values())
+        self.preview = self.runs < self.suite.runs
+        self.tasks = [task.name for task in self.suite.tasks]
+        self.families: dict[str, list[str]] = {}
+        for task in self.suite.tasks:
+            self.families.setdefault(task.family, []).append(task.name)
+        self._standings: dict[str, list[Standing]] = {}
+        self._uniform = {task: self._uniform_regrets(task) for task in self.tasks}
+
+    @staticmethod
+    def require_same_suite(entry: Entry, suite: SuiteRecord) -> None:
+        if not same_suite(entry.suite, suite):
+            what = "other tasks or tapes" if entry.suite.name == suite.name else entry.suite.name
+            raise InputError(f"{entry.agent.name} was scored on {what}, so it cannot be ranked on {suite.name}")
+
+    @property
+    def title(self) -> str:
+        if self.preview:
+            return f"{self.suite.name}: PREVIEW on {self.runs:,} of {self.suite.runs:,} runs, not an official ranking"
+        return f"{self.suite.name}: {self.runs:,} runs a task"
+
+    @cached_property
+    def scopes(self) -> list[str]:
+        return list(dict.fromkeys([OVERALL, *(self.families if len(self.families) > 1 else ()), *self.tasks]))
+
+    def regrets(self, agent: str, task: str) -> Floats | None:
+        """Each run's pseudo-regret, or None if the agent did not finish the task."""
+        result = self.entries[self._named(agent)].results[checks.one_of("task", task, self.tasks)]
+        return np.array(result.pseudo_regret[: self.runs]) if isinstance(result, Played) else None
+
+    def scores(self, agent: str, scope: str = OVERALL) -> Floats | None:
+        """Each run's score: a family averages its tasks, and the overall figure the families."""
+        if scope in self.tasks:
+            regrets = self.regrets(agent, scope)
+            return None if regrets is None else _shares(regrets, self._uniform[scope])
+        parts = [self._average(agent, tasks) for tasks in self._groups_of_tasks(scope)]
+        return _mean(parts)
+
+    def difference(self, agent: str, other: str, scope: str = OVERALL) -> Estimate:
+        """The paired difference in score. It is negative if `agent` is ahead, and real if it `excludes_zero`."""
+        one, two = self.scores(agent, scope), self.scores(other, scope)
+        if one is None or two is None:
+            raise InputError(f"{agent if one is None else other} has no score for {scope}")
+        return estimate(one - two)
+
+    def standings(self, scope: str = OVERALL) -> list[Standing]:
+        """Online agents and then informed ones, each best first."""
+        if scope not in self._standings:  # every table and the report ask for each scope again
+            self._standings[scope] = self._rank(scope)
+        return list(self._standings[scope])
+
+    def _rank(self, scope: str) -> list[Standing]:
+        rows = []
+        for group in GROUPS:
+            names = [name for name, entry in self.entries.items() if GROUPS[entry.agent.informed] == group]
+            scored = {name: scores for name in names if (scores := self.scores(name, scope)) is not None}
+            order = sorted(scored, key=lambda name: scored[name].mean())
+            matrix = np.array([scored[name] for name in order]).reshape(len(order), self.runs).T
+            ranks = rank_ranges(estimate(matrix[:, :, None] - matrix[:, None, :]).high < 0)
+            for name, rank in zip(order, ranks, strict=True):
+                rows.append(Standing(name, group, None if self.preview else rank, estimate(scored[name]), "played"))
+            rows += [
+                Standing(name, group, None, None, self.failure(name, scope).status)
+                for name in names
+                if name not in scored
+            ]
+        return rows
+
+    def failure(self, agent: str, scope: str = OVERALL) -> Failed:
+        """Why the agent has no score in this scope."""
+        tasks = [scope] if scope in self.tasks else [task for part in self._groups_of_tasks(scope) for task in part]
+        results = [self.entries[agent].results[task] for task in tasks]
+        return next(result for result in results if isinstance(result, Failed))
+
+    def _named(self, agent: str) -> str:
+        """A name may leave out its settings or its tag, where that is unambiguous."""
+        fits = [name for name in self.entries if name.startswith((f"{agent}(", f"{agent} #"))]
+        return fits[0] if len(fits) == 1 and agent not in self.entries else checks.one_of("agent", agent, self.entries)
+
+    def _groups_of_tasks(self, scope: str) -> list[list[str]]:
+        checks.one_of("scope", scope, [OVERALL, *self.families, *self.tasks])
+        return list(self.families.values()) if scope == OVERALL else [self.families[scope]]
+
+    def _average(self, agent: str, tasks: list[str]) -> Floats | None:
+        return _mean([self.scores(agent, task) for task in tasks])
+
+    def _uniform_regrets(self, task: str) -> Floats:
+        results = [entry.results[task] for entry in self.entries.values()]
+        rows = np.array([own.uniform_regrets()[: self.runs] for own in results if isinstance(own, Played)])
+        if not len(rows):
+            return np.ones(self.runs)
+        if not np.allclose(rows, rows[0], rtol=1e-9, atol=1e-3):
+            raise InputError(f"the results disagree on uniform play's regret on {task}, so their tapes differ")
+        if rows[0].mean() <= 0:
+            raise InputError(f"the arms of {task} are all equally good, so there is nothing to score")
+        return np.asarray(rows[0])
+
+
+def _shares(regrets: Floats, uniform: Floats) -> Floats:
+    """Per-run scores whose mean is the ratio of the means, and whose spread is that ratio's (the delta method).
+
+    Where arms are drawn anew, a run that is hard for the agent is hard for uniform play too.
+    """
+    ratio = regrets.mean() / uniform.mean()
+    return np.asarray(ratio + (regrets - ratio * uniform) / uniform.mean())
+
+
+def _mean(parts: list[Floats | None]) -> Floats | None:
+    whole = [part for part in parts if part is not None]
+    return np.mean(whole, axis=0) if len(whole) == len(parts) else None
+
+
+def _repeats(entry: Entry, other: Entry) -> bool:
+    """The same agent with the same scores, on the runs that both have."""
+    runs = min(entry.runs, other.runs)
+
+    def scores(one: Entry) -> list[Any]:
+        return [getattr(result, "pseudo_regret", [])[:runs] for result in one.results.values()]
+
+    return entry.agent.name == other.agent.name and scores(entry) == scores(other)
