@@ -59,6 +59,20 @@ def test_the_disk_cache_is_used_but_never_stale(python, tmp_path):
     assert (score(), score()) == ("0 True True", "0 True False")
 
 
+def test_an_unknown_memory_layout_is_an_error(python, tmp_path, monkeypatch):
+    code = (
+        "from delayed_bandit_env.compilation import memory, native; from delayed_bandit_env.game.ledger import Ledger\n"
+        "memory._HEADER = memory.ir.LiteralStructType(memory._HEADER.elements[1:])\n"
+        "try: native.Native(Ledger())\n"
+        "except RuntimeError as error: print(error)"
+    )
+    assert "version of Numba lays out a struct" in python("-c", code, DELAYED_BANDIT_CACHE=str(tmp_path))
+    as_array = np.ctypeslib.as_array
+    monkeypatch.setattr(np.ctypeslib, "as_array", lambda words: np.roll(as_array(words), 1))
+    with pytest.raises(RuntimeError, match="version of NumPy lays out a generator"):
+        evaluate("uniform", make(), 1)
+
+
 def test_it_runs_where_no_cache_can_be_written(python, tmp_path):
     write(tmp_path, offset=2)
     assert python("-c", SCORE, DELAYED_BANDIT_CACHE=str(tmp_path / "mine.py" / "cache")) == "2 True True"

@@ -7,6 +7,7 @@ from typing import Protocol
 from delayed_bandit_env.checks import InputError
 
 OR_INTERPRET = "or remove the class's @compilable mark to run it interpreted"
+UNKNOWN_LAYOUT = "this version of {} lays out {} in a way that delayed-bandit-env does not know: install an earlier one"
 
 # What Numba says, or what the line holds, and the mend for it. The first that fits is shown.
 _MENDS = {

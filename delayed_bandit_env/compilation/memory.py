@@ -13,7 +13,7 @@ from numba.core.typing import templates
 from numba.experimental import structref
 from numba.extending import infer_getattr, lower_getattr_generic, lower_setattr_generic, models
 
-from delayed_bandit_env.compilation.errors import OR_INTERPRET, CompileError
+from delayed_bandit_env.compilation.errors import OR_INTERPRET, UNKNOWN_LAYOUT, CompileError
 from delayed_bandit_env.compilation.kinds import Struct, flag_of, unwrapped
 
 _HEADER = ir.LiteralStructType([cgutils.intp_t] * 6)  # NRT_MemInfo
@@ -27,8 +27,14 @@ class Payload:
         start = builder.gep(builder.bitcast(header, _HEADER.as_pointer()), [ir.IntType(32)(1)], inbounds=True)
         fields = kind.get_data_type()
         pointer = builder.bitcast(start, context.get_value_type(fields).as_pointer())
-        self.builder = builder
+        self.context, self.builder, self.header, self.start = context, builder, header, start
         self.place = cgutils.create_struct_proxy(fields)(context, builder, ref=pointer)._get_ptr_by_name
+
+    def check_layout(self) -> None:
+        """Raise, before anything is written, if Numba has put the fields elsewhere."""
+        builder, found = self.builder, self.context.nrt.meminfo_data(self.builder, self.header)
+        with cgutils.if_unlikely(builder, builder.icmp_unsigned("!=", builder.bitcast(self.start, found.type), found)):
+            self.context.call_conv.return_user_exc(builder, RuntimeError, (UNKNOWN_LAYOUT.format("Numba", "a struct"),))
 
     def __getitem__(self, name: str) -> Any:
         return self.builder.load(self.place(name))

@@ -135,6 +135,7 @@ def fill(_: Any, kind: Struct, address: Any) -> Any:
 
     def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
         api, fields = context.get_python_api(builder), Payload(context, builder, kind, args[0])
+        fields.check_layout()
         given = builder.inttoptr(args[1], api.pyobj)
         for place, (name, field) in enumerate(kind.field_dict.items()):
             fields[name] = _from_python(context, builder, field, api.tuple_getitem(given, place))

@@ -8,6 +8,7 @@ import numpy as np
 
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.compilation.errors import UNKNOWN_LAYOUT
 from delayed_bandit_env.compilation.primitives import ask_python, call_python, checked_arm, clone
 from delayed_bandit_env.evaluation.match import Scores
 from delayed_bandit_env.players import Player
@@ -34,6 +35,16 @@ class Figure:
         scores.traces[run, point] = getattr(agent, self.name)
 
 
+def _state_words(rng: np.random.Generator) -> Keys:
+    """SFC64's state where it lies in memory: four words, then a fifth for the spare half of a draw."""
+    words = np.ctypeslib.as_array((ctypes.c_uint64 * 5).from_address(rng.bit_generator.ctypes.state_address))
+    rng.integers(2, dtype=np.uint32)  # leaves a spare half, so that the fifth word can be told too
+    state = rng.bit_generator.state
+    if [*words[:4], *words[4:].view(np.uint32)] != [*state["state"]["state"], state["has_uint32"], state["uinteger"]]:
+        raise RuntimeError(UNKNOWN_LAYOUT.format("NumPy", "a generator"))
+    return words
+
+
 @compilable
 class CompiledSeat:
     """Starts each run from a new copy of the agent, and re-seeds one generator in place."""
@@ -51,9 +62,7 @@ class CompiledSeat:
         self.figure = Figure(figure) if figure else NoFigure()
         self.problem = problem
         self.rng = noise.agent_rng(0)
-        # SFC64's state in memory: four words, then a fifth for the spare half of a draw.
-        words = (ctypes.c_uint64 * 5).from_address(self.rng.bit_generator.ctypes.state_address)
-        self.rng_state = np.ctypeslib.as_array(words)
+        self.rng_state = _state_words(self.rng)
         self.run_states = noise.agent_states(seeds)
 
     def begin(self, run: int) -> None:
