@@ -1,16 +1,16 @@
 """Opens a file or a data frame as batches of rows, each row with its number."""
 
+import codecs
 import csv
 import gzip
 import io
 import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
 import polars as pl
 
 from delayed_bandit_env.checks import InputError
@@ -29,7 +29,8 @@ class Table:
     def __init__(self, source: Any, wanted: Iterable[str], header: bool = True, sheet: str | None = None) -> None:
         self.wanted, self.header, self.separator, self.first_row = set(map(folded, wanted)), header, "", 1
         try:
-            self.frame = self._scan(Path(source), sheet) if isinstance(source, str | Path) else _as_frame(source)
+            frame = self._scan(Path(source), sheet) if isinstance(source, str | Path) else _as_frame(source)
+            self.frame = _flattened(frame)
             self.names = self.frame.collect_schema().names()
         except (pl.exceptions.PolarsError, UnicodeError, EOFError, gzip.BadGzipFile) as error:
             raise InputError(f"cannot read the log: {str(error).splitlines()[0]}") from None
@@ -47,6 +48,9 @@ class Table:
             hint = "" if any(map(self.has, self.wanted)) else ". If it has no header, give --no-header and numbers"
             raise InputError(f"the log has no column {name!r}. Its columns are: {repr(self.names)[1:-1]:.1000}{hint}")
         return name if name in matches else matches[0]
+
+    def holds_durations(self, name: str) -> bool:
+        return self.frame.collect_schema().dtypes()[self.names.index(self.find(name))] == pl.Duration
 
     def batches(self) -> Iterator[pl.DataFrame]:
         frame = self.frame.select(pl.nth(place).alias(name) for place, name in enumerate(self.names))
@@ -68,7 +72,7 @@ class Table:
             start = file.read(2**20) + file.readline(2**20)
         text, self.encoding = _decoded(start)
         content: Any = path
-        if self.encoding not in ("ascii", "utf_8") or b"\n" not in start or start.startswith(_MARKED_JSON):
+        if self.encoding != "utf-8" or b"\n" not in start or start.startswith(_MARKED_JSON):
             with io.TextIOWrapper(self._open(), self.encoding) as file:
                 content = file.read().removeprefix("\ufeff").encode()
         if re.match(r"\s*\[\s*\{", text):
@@ -78,7 +82,7 @@ class Table:
                 fields = pl.scan_ndjson(content, infer_schema_length=None).collect_schema()
             except pl.exceptions.ComputeError as error:
                 raise InputError(f"each line must be one object of strict JSON, with null for NaN: {error}") from None
-            return pl.scan_ndjson(content, schema=dict.fromkeys(fields, pl.String))
+            return pl.scan_ndjson(content, schema=_as_text(fields))
         lines = [line[:100_000] for line in islice(io.StringIO(text, newline=None), HEADER_WITHIN)]
         splits = {mark: [next(csv.reader([line], delimiter=mark), []) for line in lines] for mark in SEPARATORS}
         self.separator = max(splits, key=lambda mark: self._best_header(splits[mark]))
@@ -148,8 +152,23 @@ def folded(name: str) -> str:
     return "".join(name.casefold().replace("_", " ").strip('\ufeff" ').split())
 
 
+def _as_text(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: pl.Struct(_as_text(kind.to_schema())) if kind == pl.Struct and kind.fields else pl.String
+        for name, kind in fields.items()
+    }
+
+
+def _flattened(frame: pl.LazyFrame) -> pl.LazyFrame:
+    """The field `device` of `context` becomes the column `context.device`."""
+    while nested := [name for name, kind in frame.collect_schema().items() if kind == pl.Struct]:
+        frame = frame.unnest(nested, separator=".")
+    return frame
+
+
 def _as_frame(source: Any) -> pl.LazyFrame:
     if hasattr(source, "iloc"):
+        source = source.reset_index([name for name in source.index.names if name and name not in source.columns])
         mixed = [name for name, kind in source.dtypes.items() if kind.kind == "O"]
         source = pl.from_pandas(source.astype(dict.fromkeys(mixed, "string")).rename(columns=str))
     if not isinstance(source, dict | pl.LazyFrame) and not hasattr(source, "__arrow_c_stream__"):
@@ -161,13 +180,16 @@ def _decoded(start: bytes) -> tuple[str, str]:
     """The start of a file as text, and its encoding."""
     if not start.strip():
         raise InputError("the log is empty")
-    whole_characters = start[:4096] if start[:2] in (b"\xff\xfe", b"\xfe\xff") else start
-    text = charset_normalizer.from_bytes(
-        whole_characters, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
-    ).best()
-    if text is None or "\0" in str(text):
-        raise InputError("the log is not a text table: save it as CSV, TSV, JSON Lines, Excel or Parquet")
-    if text.encoding == "cp1252" and not start.decode(errors="ignore").isascii():
-        row = start.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
-        raise InputError(f"row {row} is not UTF-8 text, but other rows are: save the whole file as UTF-8")
-    return str(text), text.encoding
+    for encoding in ["utf-16"] if start.startswith((codecs.BOM_LE, codecs.BOM_BE)) else ["utf-8", "cp1252"]:
+        try:
+            text = codecs.getincrementaldecoder(encoding)().decode(start)  # it may end inside a character
+        except UnicodeDecodeError as error:
+            if b"\0" not in start and not start.decode(errors="ignore").isascii():
+                row = start.count(b"\n", 0, error.start) + 1
+                raise InputError(
+                    f"row {row} is not UTF-8 text, but other rows are: save the whole file as UTF-8"
+                ) from None
+        else:
+            if "\0" not in text:
+                return text.removeprefix("\ufeff"), encoding
+    raise InputError("the log is not a text table: save it as CSV, TSV, JSON Lines, Excel or Parquet")
