@@ -208,3 +208,27 @@ def test_one_huge_order():
     assert doubted(log, arm="arm", reward_column="paid") == ["outliers"]
     capped = read_log(log, "arm", "paid", cap=60)
     assert (capped.doubts, capped.means.argmax(), capped.reward_range) == ([], 1, (0, 60))
+
+
+def test_a_column_of_hundreds_of_values():
+    log = Shop(0, rows=40_000).segments().drop("chance")
+    log = log.with_columns(city=pl.col("id") % 150 * 2 + (pl.col("device") == "mobile"), score=pl.col("id") / 7)
+    unadjusted, adjusted = (read_log(log.drop("device"), **COLUMNS, adjust=adjust) for adjust in (None, "city"))
+    assert [doubt.name for doubt in unadjusted.doubts] == ["city"]
+    assert (adjusted.means, adjusted.doubts) == (pytest.approx([0.25, 0.4], abs=0.02), [])
+    assert any(re.search("Too many values.*'score'", note) for note in adjusted.notes)
+
+
+def test_daily_totals_whose_traffic_only_wavers_raise_no_doubt():
+    def has_doubts(seed):
+        rng, ads = np.random.default_rng(seed), np.tile(range(3), 20)
+        shown = rng.integers(1000, 1500, 60)
+        days = {
+            "day": np.repeat(range(20), 3),
+            "ad": ads,
+            "shown": shown,
+            "clicks": rng.binomial(shown, 0.02 + ads / 100),
+        }
+        return bool(read_log(days, "ad", "clicks", pulls="shown", pull_time="day").doubts)
+
+    assert sum(map(has_doubts, range(60))) <= 1

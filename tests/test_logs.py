@@ -306,3 +306,42 @@ def test_any_table_is_read_back_from_a_file(tmp_path_factory, rows, separator, e
     path.write_text("\n".join(separator.join(str(line[place]) for place in order) for line in lines), encoding)
     by_arm = sorted(rows, key=lambda row: row[0])
     assert read_log(path, **COLUMNS).rows.tolist() == [[cents / 100, 10 * wait] for _, cents, wait in by_arm]
+
+
+@pytest.mark.parametrize("word", ["€19.99", "₪50.00", "Don\u2019t miss", "Москва", "東京", "São Paulo"])
+def test_valid_utf_8_is_never_refused(read, word):
+    for padding in range(12):
+        content = f"arm,won,note{'x' * padding}\n" + f"{word},1,{word}\n" * 2000
+        assert read(content, arm="arm", reward_column="won").labels == [word]
+
+
+def test_amounts_of_money(read):
+    def amounts(*cells, **options):
+        content = "arm,paid\n" + "".join(f'a,"{cell}"\n' for cell in cells)
+        return read(content, arm="arm", reward_column="paid", **options).rewards.tolist()
+
+    assert amounts("₹0.00", "₹1,200.50", "(₹50.00)", "-₹5", "(7)", "$0") == [0, 1200.5, -50, -5, -7, 0]
+    with pytest.raises(InputError, match=r"row 3.*--decimal"):
+        amounts("800 €", "1.250 €")
+    assert amounts("800 €", "1.250 €", decimal=",") == [800, 1250]
+    assert amounts("800", "1.250") == [800, 1.25]
+    with pytest.raises(InputError, match=r"mixes currencies, as in '\$50.00', '¥7500'"):
+        amounts("$50.00", "0", "¥7500")
+
+
+def test_nested_fields_become_columns(tmp_path):
+    records = [
+        {"test": {"arm": "b"}, "result": {"paid": {"reward": 1.5}, "wait": 2}, "empty": {}, "tags": [{"a": 1}]},
+        {"test": {"arm": "café"}, "result": {"paid": {"reward": False}}},
+        {"test": {"arm": "b"}, "result": {"paid": {"reward": "1200.25"}, "wait": 0.5}},
+    ]
+    (path := tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, records)))
+    assert_clean(read_log(path, "test.arm", "result.paid.reward", delay_column="result.wait", per_unit=10))
+
+
+def test_time_as_pandas_keeps_it():
+    shown, bought = (pd.to_timedelta(list(hours), "h") + START for hours in zip(*TIMES, strict=True))
+    frame = pd.DataFrame({"arm": "a", "wait": bought - shown}, shown.rename("shown"))
+    log = read_log(frame, "arm", pull_time="shown", delay_column="wait", window=pd.Timedelta("2D"))
+    assert (log.rewards.tolist(), log.timing.window) == ([1, 0, 0, 1], 2)
+    assert log.timing.steps_in("update_every", timedelta(days=10)) == log.timing.steps_in("update_every", "10d")

@@ -59,6 +59,8 @@ def _rows(group: Any) -> None:
     add("--equal-outcomes", choices=["once", "add"], help="for a pull's outcomes of one time and amount")
     add("--pulls", metavar="COLUMN", help="each row totals so many pulls, and --reward counts their successes")
     add("--where", action="append", metavar="CONDITION", help="such as device=mobile or 'shown_at>=2026-03-11'")
+    add("--void", action="append", metavar="CONDITION", help="such as status=cancelled: a pull with no outcome")
+    add("--subtract", action="append", metavar="CONDITION", help="such as type=refund: the amount is negative")
     add("--min-rows", type=int, default=1, metavar="N", help="leave out arms with fewer rows")
     add("--propensity", metavar="COLUMN", help="the chance that the row's arm had of being chosen")
     add("--adjust", action="append", metavar="NAME", help="even out a column of few values, or hour, weekday or period")
@@ -73,7 +75,7 @@ def _spelling(group: Any) -> None:
     add("--date-order", choices=["day-first", "month-first", "year-first"], help="if dates are ambiguous")
     add("--time-format", metavar="FORM", help="such as '%%d%%b%%Y %%H:%%M', or 'number'")
     add("--timezone", metavar="ZONE", help="of time stamps without one, such as UTC or Europe/Berlin")
-    add("--exact-labels", action="store_true", help="A and a, or 1 and 1.0, are different arms")
+    add("--exact-labels", action="store_true", help="A and a, or 1 and 1.0, are different arms or ids")
 
 
 def replay(args: Namespace) -> None:

@@ -21,6 +21,8 @@ DOUBTS = (
     "early",
     "silence",
     "chances",
+    "instant",
+    "window",
 )
 """What `ignore` takes, besides columns."""
 

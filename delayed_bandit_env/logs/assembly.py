@@ -58,17 +58,19 @@ def assemble(
 
 def _timing(settled: Settled, options: Options, clock: Clock) -> Timing:
     times, per_unit = settled.timeline, options.per_unit
-    if per_unit is None and "delay" in options.columns and clock.is_calendar and options.unit is None:
-        raise InputError(f"say what column {options.columns['delay']!r} counts, with unit (--unit), such as hour")
     if per_unit is None and times and times.span:
         per_unit = len(settled.frame) / times.span
     if per_unit is None and (settled.window or settled.frame["wait"].sum()):
-        raise InputError("every pull has the same time: say how many decisions a unit holds, with --per-unit")
+        raise InputError(
+            "every pull has the same time, so no agent could have learnt. To spread them out, say how many decisions"
+            " a unit holds, with --per-unit"
+        )
     return Timing(
         unit=clock.unit if clock.is_calendar or options.unit else None,
         per_unit=per_unit,
         window=settled.window,
         exported=clock.show(times.exported) if times else None,
+        send=times.send if times and options.per_unit is None else 1,
         inferred=frozenset(name for name in ("per_unit", "window", "exported") if getattr(options, name) is None),
     )
 

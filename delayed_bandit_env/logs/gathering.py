@@ -2,16 +2,14 @@
 
 from typing import Any, NamedTuple
 
-import polars as pl
-
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.logs import pulls
+from delayed_bandit_env.logs import outcomes, pulls
 from delayed_bandit_env.logs.account import DOUBTS, Account
+from delayed_bandit_env.logs.doubts.outcome_kinds import check_outcome_kinds
 from delayed_bandit_env.logs.options import Options
 from delayed_bandit_env.logs.parsing.conditions import Condition
 from delayed_bandit_env.logs.parsing.labels import number_arms
-from delayed_bandit_env.logs.parsing.others import OtherColumns
-from delayed_bandit_env.logs.parsing.rows import OUTCOME_ROLES, Reader
+from delayed_bandit_env.logs.parsing.rows import OUTCOME_ROLES, Reader, Rows
 from delayed_bandit_env.logs.parsing.tables import Table
 
 
@@ -25,8 +23,8 @@ class Sources(NamedTuple):
 
 def gather(
     sources: Sources, options: Options, reader: Reader, exact_labels: bool, account: Account
-) -> tuple[pl.DataFrame, OtherColumns, list[str]]:
-    """The rows with their arms numbered, the log's other columns, and the arms' labels."""
+) -> tuple[Rows, list[str]]:
+    """The rows with their arms numbered, and the arms' labels."""
     apart = {role: name for role, name in options.columns.items() if options.has_outcomes and role in OUTCOME_ROLES}
     own = {role: name for role, name in options.columns.items() if role not in apart}
     table = Table(sources.log, [*own.values(), *options.ids], sources.header, sources.sheet)
@@ -34,17 +32,34 @@ def gather(
         if name.lower() not in DOUBTS and not options.has_outcomes:
             table.find(name)
     where = [condition for condition in sources.where if table.has(condition.column) or not options.has_outcomes]
-    frame, others, n_unwanted = reader.read(table, own, options.ids, where)
-    account.leave_out(n_unwanted, f"without {' and '.join(map(str, where))}")
-    labels, arms = number_arms(frame["arm"], frame["row"], options.columns["arm"], exact_labels)
-    frame = frame.with_columns(arm=arms)
-    if options.ids:
-        frame = pulls.with_own_ids(frame, account)
+    rows = reader.read(table, own, options.ids, where)
+    account.leave_out(rows.n_unwanted, f"without {' and '.join(map(str, where))}")
+    labels, arms = number_arms(rows.frame["arm"], rows.frame["row"], options.columns["arm"], exact_labels)
+    frame, outcome_table, told = rows.frame.with_columns(arm=arms), table, rows
     if options.has_outcomes:
         ids, rest = options.outcome_ids or options.ids, [each for each in sources.where if each not in where]
         try:
-            outcomes = reader.read(Table(sources.outcomes, [*apart.values(), *ids], sources.header), apart, ids, rest)
+            outcome_table = Table(sources.outcomes, [*apart.values(), *ids], sources.header)
+            told = reader.read(outcome_table, apart, ids, rest)
         except InputError as error:
             raise InputError(f"in the file of outcomes: {error}") from None
-        frame = pulls.joined(frame, outcomes.frame, account)
-    return frame, others, labels
+        frame, orders = pulls.with_ids_alike([frame, told.frame], exact_labels, account)
+        frame = pulls.joined(pulls.with_own_ids(frame, account), orders, account)
+    elif options.ids:
+        frame = pulls.with_own_ids(pulls.with_ids_alike([frame], exact_labels, account)[0], account)
+    _check_columns(outcome_table, table, options, reader)
+    frame = outcomes.with_marks_applied(frame, options, account)
+    if "pulls" not in options.columns:
+        shared = [name for name in told.others.names if options.has_outcomes and table.has(name)]
+        chosen_by = [] if options.ids else [table.find(condition.column) for condition in where]
+        check_outcome_kinds(frame, told.others, shared, chosen_by, account)
+    return rows._replace(frame=frame.drop("outcome_place", strict=False)), labels
+
+
+def _check_columns(outcome_table: Table, table: Table, options: Options, reader: Reader) -> None:
+    for condition in options.marked_by:
+        if not table.has(condition.column):
+            outcome_table.find(condition.column)
+    delay, is_paced = options.columns.get("delay"), options.unit or options.per_unit
+    if delay and reader.clock.is_calendar and not is_paced and not outcome_table.holds_durations(delay):
+        raise InputError(f"say what column {delay!r} counts, with unit (--unit), such as hour")

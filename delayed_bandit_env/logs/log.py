@@ -95,7 +95,7 @@ class Log:
         if per_unit is not None:
             if timing.waits is None:
                 raise InputError("per_unit needs a log that has delays or time stamps")
-            timing = replace(timing, per_unit=checks.positive("per_unit", per_unit))
+            timing = replace(timing, per_unit=checks.positive("per_unit", per_unit), send=1)
         delays = self.delays if timing.waits is None else timing.delays(timing.fitted_waits(self.starts))
         fitted = replace(self, rows=np.stack([self.rewards, delays], axis=1), timing=timing)
         return gym.make("DelayedReplay-v0", log=fitted, method="resample", horizon=horizon, **options)

@@ -5,6 +5,8 @@ from typing import Any
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.logs.parsing.conditions import Condition
+from delayed_bandit_env.logs.parsing.tables import folded
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Options:
     min_rows: int
     adjust: list[str]
     ignore: list[str]
+    marks: dict[str, list[Condition]]
+    """The conditions of `void` and of `subtract`."""
 
     def __post_init__(self) -> None:
         roles = set(self.columns)
@@ -51,6 +55,12 @@ class Options:
                 "pulls" in roles and ("reward" not in roles or self.has_outcomes)
             ),
             "a row of totals is many pulls, so it takes no id (--id)": "pulls" in roles and bool(self.ids),
+            "void (--void) and subtract (--subtract) take COLUMN=VALUE or COLUMN!=VALUE": (
+                any(condition.orders for condition in self.marked_by)
+            ),
+            "subtract (--subtract) needs the column of amounts (--reward)": (
+                bool(self.marks["subtract"]) and "reward" not in roles
+            ),
             "give propensities or let adjust estimate them, not both": "propensity" in roles and bool(self.adjust),
         }
         for message, found in faults.items():
@@ -70,6 +80,16 @@ class Options:
     @property
     def is_balanced(self) -> bool:
         return bool(self.adjust) or "propensity" in self.columns
+
+    @property
+    def marked_by(self) -> list[Condition]:
+        return [condition for conditions in self.marks.values() for condition in conditions]
+
+    @property
+    def is_of_events(self) -> bool:
+        """Whether one column times both pulls and outcomes, each in a row of its own."""
+        pull, outcome = (folded(self.columns.get(role, role)) for role in ("pull", "outcome"))
+        return pull == outcome and bool(self.ids) and not self.has_outcomes
 
     @property
     def a_row(self) -> str | None:

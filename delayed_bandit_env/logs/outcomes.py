@@ -8,13 +8,36 @@ import math
 import numpy as np
 import polars as pl
 
+from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.logs.account import Account, Doubt, counted, refuse
+from delayed_bandit_env.logs.options import Options
 from delayed_bandit_env.logs.parsing.clock import Clock
 from delayed_bandit_env.logs.units import UNITS
 
 _PULL, _REWARD, _WAIT = pl.col("pull"), pl.col("reward"), pl.col("wait")
 _ANSWERED = _WAIT.is_finite()
 _ROUNDING = 4e-15  # of a time stamp, relative to its size
+
+
+def with_marks_applied(frame: pl.DataFrame, options: Options, account: Account) -> pl.DataFrame:
+    """A row that is void has no outcome, nor has an event that pays nothing. One to subtract pays less than 0."""
+    for mark, conditions in options.marks.items():
+        if not conditions:
+            continue
+        columns = pl.col(f"^{mark}.*$")  # one from each file
+        marked, which = frame.select(pl.any_horizontal(columns).fill_null(False)).to_series(), map(str, conditions)
+        if not marked.any():
+            raise InputError(f"no row has {' or '.join(which)}, so there is nothing to {mark}")
+        account.notes.append(f"Asked to {mark}: {counted(int(marked.sum()), 'row')} with {' or '.join(which)}.")
+        if "reward" in frame.columns:
+            value = 0.0 if mark == "void" else -_REWARD.abs()
+            frame = frame.with_columns(reward=pl.when(marked).then(value).otherwise(_REWARD))
+        if mark == "void":
+            frame = frame.with_columns(pl.when(~marked).then(pl.col("^(outcome|delay)$")))
+        frame = frame.select(~pl.selectors.starts_with(mark))
+    if options.is_of_events and "reward" in frame.columns:
+        frame = frame.with_columns(outcome=pl.when(_REWARD != 0).then("outcome"))
+    return frame
 
 
 def with_waits(frame: pl.DataFrame, clock: Clock, window: float | None, joined: bool, account: Account) -> pl.DataFrame:
@@ -61,8 +84,7 @@ def _between_stamps(frame: pl.DataFrame, clock: Clock) -> pl.Expr:
 
 def _holds_dates(times: pl.Series, clock: Clock) -> bool:
     parts = (times.head(1000), times)  # the head settles it cheaply for most logs
-    past_midnight = (clock.wall_seconds(part.drop_nulls().to_numpy()) % UNITS["day"] for part in parts)
-    return clock.is_calendar and not any(map(np.any, past_midnight))
+    return all(clock.are_dates(part.drop_nulls().to_numpy()) for part in parts)
 
 
 def _without_early_outcomes(frame: pl.DataFrame, account: Account) -> pl.DataFrame:

@@ -12,6 +12,22 @@ MAX_PULLS = 20_000_000
 _ID, _REWARD, _WAIT = pl.col("id"), pl.col("reward"), pl.col("wait")
 
 
+def with_ids_alike(frames: list[pl.DataFrame], exact: bool, account: Account) -> list[pl.DataFrame]:
+    """Ids that differ only in letter case or leading zeros are one, unless the log, which is first, shows otherwise."""
+    loose, ids = pl.col("loose_id"), pl.concat(frame.select("id", "loose_id") for frame in frames)
+    if not exact and ids["id"].n_unique() > ids["loose_id"].n_unique():
+        is_split = (_ID.n_unique().over(loose) > 1) & (pl.col("arm").n_unique().over(loose) > 1)
+        split = frames[0].filter(is_split)["loose_id"]
+        if len(split) <= 0.01 * len(frames[0]):  # with more, case tells ids apart, even those of one arm
+            alike = pl.when(loose.is_in(split.implode())).then(_ID).otherwise(loose)
+            if count := ids.select(_ID.n_unique() - alike.n_unique()).item():
+                account.notes.append(
+                    f"Matched despite letter case or leading zeros: {counted(count, 'id')} (else --exact-labels)."
+                )
+            frames = [frame.with_columns(id=alike) for frame in frames]
+    return [frame.drop("loose_id") for frame in frames]
+
+
 def with_own_ids(frame: pl.DataFrame, account: Account) -> pl.DataFrame:
     """A row without an id is a pull of its own. The rows of any other id are dated by the first of them."""
     frame = frame.with_columns(_ID.fill_null(pl.col("row").cast(pl.UInt64)))
@@ -37,12 +53,12 @@ def joined(pulls: pl.DataFrame, outcomes: pl.DataFrame, account: Account) -> pl.
     account.leave_out(len(pulls) - len(distinct), "with the id of an earlier row")
     if not {"reward", "delay", "outcome"}.intersection(outcomes.columns):
         outcomes = outcomes.with_columns(reward=1.0)
-    matched = outcomes.drop("row", "place").join(distinct.select("id"), on="id", how="semi")
+    matched = outcomes.drop("row").rename({"place": "outcome_place"}).join(distinct.select("id"), on="id", how="semi")
     if matched.is_empty():
         raise InputError("no outcome has the id of a pull. Check --id and --outcome-id, and how each file spells ids")
     found = f"Of {counted(len(outcomes), 'outcome')} in their own file, {len(outcomes) - len(matched):,}"
     account.notes.append(f"{found} match no pull. A pull without any pays 0.")
-    frame = distinct.join(matched, on="id", how="left", maintain_order="left")
+    frame = distinct.join(matched, on="id", how="left", maintain_order="left", suffix=" of the outcome")
     if "reward" in frame.columns:
         frame = frame.with_columns(reward=pl.when(pl.col("digest").is_null()).then(0.0).otherwise(_REWARD))
     return frame

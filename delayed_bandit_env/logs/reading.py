@@ -1,6 +1,7 @@
 """`read_log`: from a file or a data frame to a `Log`."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ def read_log(
     delay_column: str | int | None = None,
     pull_time: str | int | None = None,
     outcome_time: str | int | None = None,
-    window: float | str | None = None,
+    window: float | str | timedelta | None = None,
     per_unit: float | None = None,
     unit: str | None = None,
     exported: Any = None,
@@ -61,6 +62,8 @@ def read_log(
     equal_outcomes: str | None = None,
     pulls: str | int | None = None,
     where: Names = None,
+    void: Names = None,
+    subtract: Names = None,
     min_rows: int = 1,
     propensity: str | int | None = None,
     adjust: Names = None,
@@ -97,6 +100,8 @@ def read_log(
         equal_outcomes: whether a pull's outcomes of one time and amount count "once", or "add" up.
         pulls: the column that says how many pulls each row totals. The reward then counts their successes.
         where: conditions that rows must meet, such as "device=mobile" or "shown_at>=2026-03-11".
+        void: conditions such as "status=cancelled". A row that meets one keeps its pull, and has no outcome.
+        subtract: conditions such as "type=refund". The amount of a row that meets one counts as negative.
         min_rows: arms with fewer rows are left out.
         propensity: the column with the chance that each row's arm had of being chosen.
         adjust: columns of few values, or "hour", "weekday" or "period", within which to estimate those chances.
@@ -106,7 +111,7 @@ def read_log(
         decimal, date_order: "." or ","; "day-first", "month-first" or "year-first". Needed only if ambiguous.
         time_format: a strptime form such as "%d%b%Y", or "number" for plain or Unix times.
         timezone: of the time stamps that have none, such as "Europe/Berlin".
-        exact_labels: labels such as A and a, or 1 and 1.0, are different arms.
+        exact_labels: labels such as A and a, or 1 and 1.0, are different arms; and ids match only as spelled.
     """
     clock = Clock(unit, date_order, time_format, timezone)
     named = {
@@ -121,7 +126,7 @@ def read_log(
         equal_outcomes=equal_outcomes,
         unit=unit,
         per_unit=per_unit,
-        window=span_in(clock.unit, "window", window) if isinstance(window, str) else window,
+        window=span_in(clock.unit, "window", window) if isinstance(window, str | timedelta) else window,
         exported=exported,
         missing_reward=missing_reward,
         lower_is_better=lower_is_better,
@@ -129,15 +134,22 @@ def read_log(
         min_rows=min_rows,
         adjust=listed(adjust),
         ignore=listed(ignore),
+        marks={"void": _conditions(void), "subtract": _conditions(subtract)},
     )
     if success is not None and reward_column is None:
         raise InputError("success (--success) names a value of the reward column, so it needs one (--reward)")
     decimal = decimal and checks.one_of("decimal mark", decimal, (".", ","))
-    reader = Reader(clock, decimal, listed(success), listed(no_outcome), options.ignore)
-    conditions, account = [Condition.parse(text) for text in listed(where)], Account()
+    reader, account = (
+        Reader(clock, decimal, listed(success), listed(no_outcome), options.ignore, options.marks),
+        Account(),
+    )
 
-    sources = Sources(source, outcomes, checks.flag("header", header), sheet, conditions)
-    frame, others, labels = gather(sources, options, reader, exact_labels, account)
-    settled = settle(frame, options, reader, account)
-    del frame  # a long log's columns are hundreds of megabytes
+    sources = Sources(source, outcomes, checks.flag("header", header), sheet, _conditions(where))
+    rows, labels = gather(sources, options, reader, exact_labels, account)
+    settled, others = settle(rows, labels, options, reader, account), rows.others
+    del rows  # a long log's columns are hundreds of megabytes
     return assemble(settled, labels, others, options, clock, account)
+
+
+def _conditions(given: Names) -> list[Condition]:
+    return [Condition.parse(text) for text in listed(given)]

@@ -7,8 +7,9 @@ import polars as pl
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.logs import outcomes, pulls
 from delayed_bandit_env.logs.account import Account
+from delayed_bandit_env.logs.doubts import waits
 from delayed_bandit_env.logs.options import Options
-from delayed_bandit_env.logs.parsing.rows import Reader
+from delayed_bandit_env.logs.parsing.rows import Reader, Rows
 from delayed_bandit_env.logs.timeline import Timeline, timeline
 
 
@@ -19,14 +20,16 @@ class Settled(NamedTuple):
     timeline: Timeline | None
 
 
-def settle(frame: pl.DataFrame, options: Options, reader: Reader, account: Account) -> Settled:
+def settle(rows: Rows, labels: list[str], options: Options, reader: Reader, account: Account) -> Settled:
     window = options.window
-    frame = outcomes.with_waits(frame, reader.clock, window, options.has_outcomes, account)
+    frame = outcomes.with_waits(rows.frame, reader.clock, window, options.has_outcomes, account)
+    if timed_by := options.columns.get("delay", options.columns.get("outcome")):
+        waits.check_instant_outcomes(frame, timed_by, "delay" in options.columns, account)
     patience = outcomes.usual_wait(frame) if window is None else window
     times, young = None, pl.lit(False)
     if "pull" in frame.columns:
         exported = None if options.exported is None else reader.given("exported", options.exported)
-        times = timeline(frame, reader.clock, exported, account)
+        times = timeline(frame, rows.passed_over, reader.clock, exported, account)
         if patience is not None:
             young = pl.col("pull") + patience > times.exported + outcomes.slack(frame)
     frame = frame.with_columns(young=young).drop("heard", strict=False)
@@ -38,6 +41,7 @@ def settle(frame: pl.DataFrame, options: Options, reader: Reader, account: Accou
     if window is None and patience is not None:
         if outcomes.is_silent_on_failure(frame):
             window = patience
+            waits.check_inferred_window(frame, window, labels, account)
         elif times:
             account.notes.append(f"Rows younger than {patience:.3g}, the delays' 99th percentile, are too recent.")
     if window is not None and not times:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -35,21 +36,25 @@ class Timing:
     waits: Floats | None = None
     """For each of the log's rows, the time to its outcome: `inf` if none came, or none inside the window."""
     recent: Recent | None = None
+    send: int = 1
+    """Pulls that are made at once. Feedback reaches an agent only between sends."""
 
     def delays(self, waits: Floats) -> Floats:
         """In steps."""
         steps = np.minimum(waits, math.inf if self.window is None else self.window)
         steps *= self.per_unit or 1
-        return np.rint(steps.round(6, out=steps), out=steps)
+        np.rint(steps.round(6, out=steps), out=steps)
+        return steps if self.send == 1 else np.floor(steps / self.send) * self.send
 
-    def steps_in(self, name: str, span: int | str) -> int:
-        """From a number of steps, or from a span of time such as 1h."""
-        if isinstance(span, str) and not span.strip().isdecimal():
+    def steps_in(self, name: str, span: int | str | timedelta) -> int:
+        """From a number of steps, or from a span of time such as 1h. It is a whole number of sends."""
+        if isinstance(span, timedelta) or (isinstance(span, str) and not span.strip().isdecimal()):
             units = span_in(self.unit or "day", name, span)
             if self.per_unit is None:
                 raise InputError(f"{name} of {span} needs the pace of decisions: give --pull-time or --per-unit")
             span = max(1, round(units * self.per_unit))
-        return checks.whole(name, int(span) if isinstance(span, str) else span, 1, MAX_HORIZON)
+        steps = checks.whole(name, int(span) if isinstance(span, str) else span, 1, MAX_HORIZON)
+        return max(1, round(steps / self.send)) * self.send
 
     def fitted_waits(self, starts: Ints) -> Floats:
         """Each wait moved to its own quantile of its arm's fitted law, so that it stays tied to its reward."""

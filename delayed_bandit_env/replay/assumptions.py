@@ -29,7 +29,7 @@ def assumed(log: Log) -> dict[str, Any]:
         "rows_used": len(log.rows),
         "rows_left_out": log.left_out,
         "lower_is_better": log.lower_is_better,
-        **{name: getattr(timing, name) for name in ("exported", "window", "unit", "per_unit")},
+        **{name: getattr(timing, name) for name in ("exported", "window", "unit", "per_unit", "send")},
     }
 
 
@@ -46,4 +46,6 @@ def _pace(timing: Timing) -> str:
         return "at an unknown pace"
     pace = f"{timing.per_unit:,.0f}" if timing.per_unit >= 100 else f"{timing.per_unit:.3g}"
     unit = "an hour" if timing.unit == "hour" else f"a {timing.unit or 'unit of time'}"
+    if timing.send > 1:
+        return f"in sends of {timing.send:,}, from the pull times; agents learn only between sends (else --per-unit)"
     return f"{pace} {unit}" + ", from the pull times (else --per-unit)" * ("per_unit" in timing.inferred)

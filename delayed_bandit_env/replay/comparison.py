@@ -83,8 +83,9 @@ def _intervals(log: Log, update_every: Any) -> dict[int, str | None]:
     given = update_every.split(",") if isinstance(update_every, str) else np.array(update_every, object, ndmin=1)
     if not len(given):
         raise checks.InputError("update_every needs at least one interval")
+    is_streamed = log.timing.send == 1  # or else the span is rounded to whole sends
     return {
-        log.timing.steps_in("update_every", every): every.strip() if str(every)[-1:].isalpha() else None
+        log.timing.steps_in("update_every", every): every.strip() if is_streamed and str(every)[-1:].isalpha() else None
         for every in given
     }
 

@@ -87,7 +87,7 @@ class ReplayReport:
         log, notes = self.log, list(self.log.notes)
         if self.delay:
             notes.append(f"Delays are drawn from {self.delay}, not taken from the log.")
-        elif not log.delays.any():
+        elif not log.delays.any() and log.timing.send == 1:
             notes.append("The log has no delays, so feedback comes at once.")
         elif lost := np.count_nonzero(np.isinf(log.delays)):
             notes.append(f"{lost:,} rows have no delay: their reward counts, but no agent ever sees it.")

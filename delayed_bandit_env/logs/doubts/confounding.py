@@ -22,6 +22,9 @@ from delayed_bandit_env.protocols import Floats
 PERIODS, FINE_PERIODS = 12, 200
 ALLOCATION_RISK, REWARD_RISK, REVERSAL_RISK = 0.001, 0.05, 0.005
 LEAST_OVERLAP = 0.2
+LEAST_SHIFT = 0.5
+"""In standard errors. A smaller bias leaves a 95% interval right at least 92 times in 100."""
+MANY_LEVELS = 250
 _TIMES = {"hour": "with the hour of the day", "weekday": "with the weekday", "period": "over time"}
 
 
@@ -55,19 +58,22 @@ def cycles(times: Floats, clock: Clock) -> Iterator[Factor]:
 
 
 def find_confounders(pulls: Pulls, factors: Iterable[Factor], arm_column: str, account: Account) -> list[Doubt]:
-    """A factor confounds if the mix of arms moved with it, and either rewards did too or an arm had it alone."""
+    """A factor confounds if the mix of arms moved with it, and either that moved the means or an arm had it alone."""
     suspects = []
     for factor in factors:
         tally = Tally(pulls.arms, factor.codes, pulls.rewards)
         if tally.chance_of_allocation() > ALLOCATION_RISK:
             continue
         if not factor.is_time and _restates_outcome(factor, pulls):
-            account.notes.append(f"Column {factor.name!r} is set aside: it only tells whether an outcome came.")
+            account.notes.append(f"Column {factor.name!r} is set aside, as a part of the outcome.")
         elif not factor.is_time and _is_one_to_one(tally) and _stem(arm_column) in folded(factor.name):
             account.notes.append(f"Column {factor.name!r} is set aside, as another name for the arm.")
+        elif len(factor.levels) > MANY_LEVELS and tally.share_in_one_arm > 0.95:
+            account.notes.append(f"Column {factor.name!r} is set aside, as the id of customers who keep their arm.")
         else:
             overlap = tally.least_overlap()
-            chance = 0.0 if overlap < LEAST_OVERLAP else tally.chance_of_rewards()
+            chance = tally.chance_of_rewards() if tally.largest_shift() > LEAST_SHIFT else 1.0
+            chance = 0.0 if overlap < LEAST_OVERLAP else chance
             suspects.append((overlap, chance, _doubt(factor, tally, pulls.labels)))
     # The most uneven comes first: to adjust for it often mends the others.
     return [doubt for _, chance, doubt in sorted(suspects) if chance < REWARD_RISK / len(suspects)]

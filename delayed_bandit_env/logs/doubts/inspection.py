@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from delayed_bandit_env.logs.account import Account, Doubt
-from delayed_bandit_env.logs.doubts import confounding, misreadings, repeats
+from delayed_bandit_env.logs.account import Account, Doubt, some
+from delayed_bandit_env.logs.doubts import confounding, misreadings, repeats, waits
 from delayed_bandit_env.logs.options import Options
 from delayed_bandit_env.logs.parsing.clock import Clock
-from delayed_bandit_env.logs.parsing.others import Factor, OtherColumns
+from delayed_bandit_env.logs.parsing.others import ID_WORDS, Factor, OtherColumns, is_named
 from delayed_bandit_env.logs.parsing.tables import folded
 
 
@@ -49,8 +49,8 @@ class Inspection:
         misreadings.check_arms(self.labels, frame, columns["arm"], account)
         if options.cap is None:
             misreadings.check_outliers(frame["reward"].to_numpy(), account)
-        if window is not None and "pull" in columns:
-            misreadings.check_outcomes_go_on(frame, window, self.clock, columns["pull"], account)
+        if "pull" in columns and not self._is_doubted("totals", "repeats"):
+            waits.check_silence(frame, window or 0, self.labels, self.clock, columns["pull"], account)
 
     def check_comparison(self, frame: pl.DataFrame) -> None:
         if len(self.labels) < 2 or self._is_doubted("totals", "repeats"):  # the tests take each row for one pull
@@ -59,13 +59,21 @@ class Inspection:
         pulls = confounding.Pulls(
             self.labels, frame["arm"].to_numpy(), rewards - rewards.mean(), frame["answered"].to_numpy()
         )
-        aside = set(map(folded, [*options.ignore, *options.adjust, *self.propensities]))
+        marked = [condition.column for condition in options.marked_by]
+        aside = set(map(folded, [*options.ignore, *options.adjust, *self.propensities, *marked]))
         factors = (factor for factor in self.factors(frame) if folded(factor.name) not in aside)
         confounders = confounding.find_confounders(pulls, factors, options.columns["arm"], self.account)
         self.account.doubts += confounders
-        if "pull" in frame.columns and not confounders:  # they can fake a change of order
+        self._name_unchecked(aside)
+        can_fake_an_order = confounders or self._is_doubted("silence")
+        if "pull" in frame.columns and not can_fake_an_order:
             period = confounding.periods(frame["pull"].to_numpy(), len(self.labels), self.clock)
             confounding.check_order(pulls, period, options.columns["pull"], self.account)
+
+    def _name_unchecked(self, aside: set[str]) -> None:
+        names = [name for name in self.others.names if folded(name) not in aside and not is_named(name, ID_WORDS)]
+        if wide := [name for name in names if not self.others.has_few_values(name)]:
+            self.account.notes.append(f"Too many values to check, so taken to be alike for all arms: {some(wide, 10)}.")
 
     def _is_doubted(self, *names: str) -> bool:
         return any(doubt.name in names for doubt in self.doubts)

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from delayed_bandit_env.logs.account import Account, Doubt, counted, some
 from delayed_bandit_env.logs.doubts.tallies import Tally
 from delayed_bandit_env.logs.parsing.cells import number
-from delayed_bandit_env.logs.parsing.clock import Clock
 from delayed_bandit_env.logs.parsing.others import OtherColumns, is_named
 from delayed_bandit_env.protocols import Floats, Ints
 
@@ -66,22 +65,6 @@ def check_outliers(rewards: Floats, account: Account) -> None:
             " arm looks best, and beside it agents see all others as nearly equal"
         )
         account.doubts.append(Doubt("outliers", cause, f"Limit it with --cap {cap:.6g}, or give --ignore outliers"))
-
-
-def check_outcomes_go_on(frame: pl.DataFrame, window: float, clock: Clock, column: str, account: Account) -> None:
-    """Outcomes that were exported before the pulls were make the last pulls look like failures."""
-    last = frame.select((pl.col("pull") + pl.col("wait")).filter(pl.col("wait").is_finite()).max()).item()
-    if last is None:
-        return
-    later = int((frame["pull"] > last).sum())
-    if (
-        later * int(frame["wait"].is_finite().sum()) / (len(frame) - later) > 20
-    ):  # the outcomes that they should have had
-        cause = f"outcomes stop at {clock.show(last)}, but {counted(later, 'later pull')} count as failures"
-        earlier = shlex.quote(f"{column}<={clock.show(last - window)}")
-        account.doubts.append(
-            Doubt("silence", cause, f"Leave them out with --where {earlier}, or give --ignore silence")
-        )
 
 
 def numbers_beside(frame: pl.DataFrame, others: OtherColumns) -> tuple[pl.DataFrame, dict[str, Floats]]:

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import polars as pl
 from scipy import stats
 
 from delayed_bandit_env.logs.parsing.others import Codes
@@ -10,6 +11,15 @@ from delayed_bandit_env.protocols import Floats
 
 LEAST_A_CELL = 5
 """Levels with fewer rows for each arm are pooled: the χ² law does not hold for them."""
+SAMPLE_ROWS = 300_000
+
+
+def sampled(frame: pl.DataFrame) -> pl.DataFrame:
+    """A long log's rows at random, since a stride may keep in step with the arms."""
+    if len(frame) <= SAMPLE_ROWS:
+        return frame
+    places = np.random.default_rng(0).geometric(SAMPLE_ROWS / len(frame), SAMPLE_ROWS).cumsum() - 1
+    return frame[places[places < len(frame)]]
 
 
 class Tally:
@@ -22,6 +32,8 @@ class Tally:
         self._cells += codes
         self._shape = (n_arms, n_levels)
         counts = self._total(None)
+        self.share_in_one_arm = float(counts.max(axis=0).sum() / len(arms))
+        """The rows that have their level's usual arm: 1 if each level goes with one arm."""
         self._common = counts.sum(axis=0) >= LEAST_A_CELL * n_arms
         self._any_rare = counts[:, ~self._common].any()
         self.levels = np.flatnonzero(self._common)
@@ -49,6 +61,14 @@ class Tally:
         if extra < 1 or left < 1 or by_cell - by_arm <= 1e-12 * total:
             return 1.0
         return float(stats.f.sf((by_cell - by_arm) / extra / max((total - by_cell) / left, 1e-12 * total), extra, left))
+
+    def largest_shift(self) -> float:
+        """How far an arm's mean would move if it had the whole log's mix of levels, in its standard errors."""
+        sizes = self.counts.sum(axis=1, keepdims=True)
+        means = self.sums.sum(axis=1, keepdims=True) / sizes
+        shifts = (self.sums - means * self.counts) / np.maximum(self.counts, 1) @ self.counts.sum(axis=0) / sizes.sum()
+        variances = (self.squares.sum(axis=1, keepdims=True) / sizes - means**2) / sizes
+        return float((np.abs(shifts) / np.sqrt(np.maximum(variances.ravel(), 1e-300))).max())
 
     def least_overlap(self) -> float:
         """Of the arm whose levels are least like the other arms': 1 if just alike, 0 if it had them to itself."""

@@ -11,6 +11,7 @@ from functools import partial
 import polars as pl
 
 from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.logs.account import some
 
 Spelling = Callable[[pl.Series], pl.Series]
 
@@ -48,11 +49,11 @@ def number(cells: pl.Series, decimal: str, unit: float = 1) -> pl.Series:
         return plain
     group = "[, '\u00a0\u202f]" if decimal == "." else "[. '\u00a0\u202f]"
     form = rf"^[-+]?([1-9]\d{{0,2}}({group}\d{{3}})+|\d*)([{decimal}]\d*)?(e[-+]?\d+)?$"
-    text = pl.first().str.normalize("NFKC").str.to_lowercase().str.replace("\u2212", "-")
-    text = text.str.replace_all(r"\s*[$€£¥%]\s*", "")
+    text = pl.first().str.replace_all(r"\s*[\p{Sc}%]\s*", "").str.normalize("NFKC").str.to_lowercase()
+    text = text.str.replace(r"^\((.+)\)$", "-$1").str.replace("\u2212", "-")  # accountants write -50 as (50)
     digits = text.str.replace_all(group, "").str.replace(",", ".").cast(pl.Float64, strict=False)
     value = pl.when(text.str.contains(form)).then(
-        digits / pl.when(pl.first().str.ends_with("%")).then(100).otherwise(1)
+        digits / pl.when(pl.first().str.contains(r"%\)?$")).then(100).otherwise(1)
     )
     truth = text.replace_strict(_TRUTHS, default=None, return_dtype=pl.Float64)
     return cells.to_frame().select(pl.coalesce(value, truth, plain if decimal == "." else None)).to_series()
@@ -63,12 +64,12 @@ def _has_point(cells: pl.Series) -> bool:
 
 
 def number_spellings(decimal: str | None, separator: str, unit: float) -> dict[str, Spelling]:
-    """1.234 can be a thousand and more only where a semicolon, tab or bar leaves the comma free for decimals."""
+    """1.234 can be a thousand and more only beside a currency sign, or where the comma is free for decimals."""
 
     def with_comma(cells: pl.Series) -> pl.Series:
         values = number(cells, ",", unit)
         if decimal is None and separator in ("", ",") and _has_point(cells):
-            return values.set(cells.str.contains(r"^[^,]*\.[^,]*$").fill_null(False), None)
+            return values.set(cells.str.contains(r"^[^,\p{Sc}]*\.[^,\p{Sc}]*$").fill_null(False), None)
         return values
 
     spellings = {".": partial(number, decimal=".", unit=unit), ",": with_comma}
@@ -91,6 +92,7 @@ class Column:
             places = given.cast(pl.Enum(cells)).to_physical()
         if cells.dtype == pl.String and (cells.str.len_bytes() <= 4).any():
             cells = cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
+        self._inspect(cells)
         latest_failure = 0
         for name, spelling in list(self.spellings.items()):
             for sample in (cells.head(100), cells):  # the head rules most spellings out cheaply
@@ -118,3 +120,25 @@ class Column:
                 raise InputError(f"{place}{self.name} can be read as {name} or as {rival}. Say which with {setting}")
         self.parts.clear()
         return name, values
+
+    def _inspect(self, cells: pl.Series) -> None:
+        """Sees each batch's cells before they are read."""
+
+
+class Amounts(Column):
+    """Numbers that are added up, and so must be in one currency."""
+
+    def __init__(self, name: str, spellings: dict[str, Spelling], complaint: str) -> None:
+        super().__init__(name, spellings, complaint)
+        self._examples: dict[str, str] = {}
+
+    def _inspect(self, cells: pl.Series) -> None:
+        if cells.dtype != pl.String:
+            return
+        priced = cells.filter(cells.str.contains(r"\p{Sc}.*[1-9]|[1-9].*\p{Sc}"))
+        signs = priced.str.extract(r"(\p{Sc})").str.normalize("NFKC")
+        self._examples |= {signs[first]: priced[first] for first in signs.arg_unique()}
+        if len(self._examples) > 1:
+            raise InputError(
+                f"{self.name} mixes currencies, as in {some(self._examples.values())}. Convert them to one"
+            )

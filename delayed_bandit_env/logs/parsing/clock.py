@@ -109,6 +109,10 @@ class Clock:
         stamps = pl.from_epoch(pl.Series(seconds, nan_to_null=True).cast(pl.Int64)).dt.convert_time_zone(self.zone)
         return stamps.dt.replace_time_zone(None).dt.epoch("s").cast(pl.Float64).to_numpy()
 
+    def are_dates(self, times: Floats) -> bool:
+        """Whether none has a time of day."""
+        return self.is_calendar and not np.any(self.wall_seconds(times) % UNITS["day"])
+
     def show(self, time: float) -> str:
         if not self.is_calendar:
             return f"{time:.12g}"

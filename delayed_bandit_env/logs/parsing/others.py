@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-FEW = 250
+FEW = 2500
 SAMPLE_ROWS = 100_000
+ID_WORDS = "id uid uuid guid"
 
 Codes = NDArray[np.integer]
 
@@ -30,7 +31,7 @@ class Factor(NamedTuple):
 
 
 class OtherColumns:
-    """A byte a cell for a column of few values, a hash for any other, and the first rows in full."""
+    """A small code a cell for a column of few values, a hash for any other, and the first rows in full."""
 
     def __init__(self, names: list[str]) -> None:
         self.names, self.sample = names, pl.DataFrame()
@@ -55,7 +56,8 @@ class OtherColumns:
 
     def codes(self, name: str) -> Codes:
         """Equal cells have equal codes, and an empty one has 0."""
-        self._parts[name] = [np.concatenate(self._parts[name])]
+        if len(self._parts[name]) > 1:
+            self._parts[name] = [np.concatenate(self._parts[name])]
         return self._parts[name][0]
 
     def __iter__(self) -> Iterator[str]:
@@ -63,9 +65,12 @@ class OtherColumns:
 
     def factors(self, places: Codes) -> Iterator[Factor]:
         """The columns of few values, at these places among the rows that were read."""
-        for name, levels in self._levels.items():
-            if 2 * len(levels) <= len(codes := self.codes(name)):
-                yield Factor(name, codes[places], ["", *levels])
+        places = places.astype(np.intp)  # or else NumPy converts them for each column
+        for name in filter(self.has_few_values, self.names):
+            yield Factor(name, self.codes(name)[places], ["", *self._levels[name]])
+
+    def has_few_values(self, name: str) -> bool:
+        return name in self._levels and 2 * len(self._levels[name]) <= sum(map(len, self._parts[name]))
 
     @staticmethod
     def _encode(cells: pl.Series, levels: list[str]) -> Codes | None:
@@ -74,4 +79,5 @@ class OtherColumns:
         if known.null_count() > text.null_count():
             levels += text.filter(known.is_null()).drop_nulls().unique(maintain_order=True).head(FEW + 1).to_list()
             known = text.cast(pl.Enum(levels), strict=False)
-        return None if len(levels) > FEW else (known.to_physical().cast(pl.UInt8) + 1).fill_null(0).to_numpy()
+        small = pl.UInt8 if len(levels) < 256 else pl.UInt16
+        return None if len(levels) > FEW else (known.to_physical().cast(small) + 1).fill_null(0).to_numpy()

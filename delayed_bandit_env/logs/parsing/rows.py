@@ -1,18 +1,28 @@
 """Reads the named columns of a table into one frame, where each goes by its role."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.logs.parsing.cells import MISSING, Column, as_text, is_among, number_spellings, stripped
+from delayed_bandit_env.logs.parsing.cells import (
+    MISSING,
+    Amounts,
+    Column,
+    as_text,
+    is_among,
+    number_spellings,
+    stripped,
+)
 from delayed_bandit_env.logs.parsing.clock import Clock
 from delayed_bandit_env.logs.parsing.conditions import Condition
 from delayed_bandit_env.logs.parsing.others import OtherColumns
 from delayed_bandit_env.logs.parsing.tables import ROW, Table, folded
+from delayed_bandit_env.protocols import Floats
 
 OUTCOME_ROLES = ("reward", "delay", "outcome")
 _REMEDIES = {
@@ -27,6 +37,8 @@ class Rows(NamedTuple):
     others: OtherColumns
     n_unwanted: int
     """Rows that fail a condition."""
+    passed_over: Floats
+    """The times of those that fail one on the pull time. They still show when the log was exported."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +50,8 @@ class Reader:
     success: Sequence[str]
     no_outcome: Sequence[str]
     ignore: Sequence[str]
+    marks: Mapping[str, Sequence[Condition]]
+    """Each becomes a column, true of the rows that meet any of its conditions."""
 
     def read(self, table: Table, roles: dict[str, str], ids: Sequence[str], where: Sequence[Condition]) -> Rows:
         names = {role: table.find(name) for role, name in roles.items()}
@@ -63,20 +77,27 @@ class Reader:
                 for role, column in columns.items():
                     column.feed(cells[role], batch[ROW])
                 noted.result()
-            parts.append(_identities(batch, cells.get("arm"), ids, [*names.values(), *others.sample.columns]))
+            identities = _identities(batch, cells.get("arm"), ids, [*names.values(), *others.sample.columns])
+            parts.append(identities.with_columns(**self._marked(table, batch)))
         if not n_rows:
             raise InputError("the log has a header, but no rows")
 
         frame = self._with_values(pl.concat(parts, rechunk=False).with_row_index("place"), columns, times)
+        passed_over = [np.empty(0)]
         for key, condition in ordered.items():
-            holds = condition.compares(frame[key], self.given(f"the condition {key!r}", condition.value, key in times))
+            values, is_on_pulls = frame[key], names[key] == names.get("pull")
+            if ids and is_on_pulls and names[key] == names.get("outcome"):  # a pull's later events go with it
+                values = frame.select(pl.col(key).min().over(pl.coalesce("id", "row"))).to_series()
+            holds = condition.compares(values, self.given(f"the condition {key!r}", condition.value, key in times))
+            if is_on_pulls:
+                passed_over += [frame[role].filter(~holds).to_numpy() for role in ("pull", "outcome") if role in names]
             # To have no outcome is no reason to be left out.
             frame = frame.filter(holds.fill_null(names[key] in map(names.get, OUTCOME_ROLES)))
         if frame.is_empty():
             raise InputError(f"no row has {' and '.join(map(str, where))}")
         if self.success and "reward" in names and not frame["reward"].sum():
             raise InputError(f"no cell of column {names['reward']!r} is {' or '.join(map(repr, self.success))}")
-        return Rows(frame.drop(*ordered), others, n_rows - len(frame))
+        return Rows(frame.drop(*ordered), others, n_rows - len(frame), np.concatenate(passed_over))
 
     def given(self, name: str, value: object, is_time: bool = True) -> float:
         """An option's value, read as the log's own cells are."""
@@ -92,7 +113,14 @@ class Reader:
         if is_time:
             return self.clock.column(f"column {name!r}", numbers, "latest" if role == "outcome" else "earliest")
         complaint = "a number or true/false, or is not spelled like the rows above it" + _REMEDIES.get(role, "")
-        return Column(f"column {name!r}", numbers, complaint)
+        return (Amounts if role == "reward" else Column)(f"column {name!r}", numbers, complaint)
+
+    def _marked(self, table: Table, batch: pl.DataFrame) -> dict[str, pl.Expr]:
+        matches = {
+            mark: [each.matches(batch[table.find(each.column)]) for each in conditions if table.has(each.column)]
+            for mark, conditions in self.marks.items()
+        }
+        return {mark: pl.any_horizontal(found) for mark, found in matches.items() if found}
 
     def _with_values(self, frame: pl.DataFrame, columns: dict[str, Column], times: list[str]) -> pl.DataFrame:
         rows = frame["row"]
@@ -129,12 +157,14 @@ def _tidied(batch: pl.DataFrame, names: list[str]) -> pl.DataFrame:
 
 
 def _identities(batch: pl.DataFrame, arm: pl.Series | None, ids: Sequence[str], compared: list[str]) -> pl.DataFrame:
-    """Each row's number and arm; with ids, also a hash of them, and a `digest` that only its copies share."""
+    """Each row's number and arm; with ids, also hashes of them, and a `digest` that only its copies share."""
     frame = pl.DataFrame({"row": batch[ROW]})
     if arm is not None:
         frame = frame.with_columns(arm=arm.cast(pl.String).cast(pl.Categorical))
     if ids:
         key = pl.concat_str([pl.lit(as_text(batch[name])) for name in ids], separator="\x1f")
         digest = batch.select(list(dict.fromkeys([*ids, *compared]))).hash_rows()
-        frame = frame.with_columns(id=pl.when(key.is_not_null()).then(key.hash()), digest=digest)
+        spellings = {"id": key, "loose_id": key.str.to_lowercase().str.replace_all(r"(^|\x1f)0+(\d)", "$1$2")}
+        hashes = {name: pl.when(key.is_not_null()).then(text.hash()) for name, text in spellings.items()}
+        frame = frame.with_columns(**hashes, digest=digest)
     return frame
