@@ -19,7 +19,7 @@ def sampled(frame: pl.DataFrame) -> pl.DataFrame:
     if len(frame) <= SAMPLE_ROWS:
         return frame
     places = np.random.default_rng(0).geometric(SAMPLE_ROWS / len(frame), SAMPLE_ROWS).cumsum() - 1
-    return frame[places[places < len(frame)]]
+    return frame[pl.Series(places[places < len(frame)])]
 
 
 class Tally:

@@ -94,8 +94,9 @@ class Column:
             cells = cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
         self._inspect(cells)
         latest_failure = 0
+        samples = [cells.head(100), cells] if len(cells) > 100 else [cells]  # the head rules most spellings out cheaply
         for name, spelling in list(self.spellings.items()):
-            for sample in (cells.head(100), cells):  # the head rules most spellings out cheaply
+            for sample in samples:
                 values = spelling(sample)
                 if len(failed := (values.is_null() & sample.is_not_null()).arg_true()):
                     latest_failure = max(latest_failure, failed[0])

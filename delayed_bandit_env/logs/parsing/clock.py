@@ -125,36 +125,36 @@ class Clock:
             zoned = getattr(cells.dtype, "time_zone", None) is not None
             met.add("zoned" if zoned or self.zone else "local")
             stamps = pl.first() if zoned else pl.first().cast(pl.Datetime)
-            return cells.to_frame().select(self._count(stamps, zoned, fold)).to_series()
+            return self._in_units(cells.to_frame().select(self._seconds(stamps, zoned, fold)).to_series())
         frame = (cells if cells.dtype == pl.String else as_text(cells)).to_frame()
         while True:
-            nothing = pl.repeat(None, pl.len(), dtype=pl.Float64)
-            times = frame.select(pl.coalesce(*(self._parse(form, fold) for form in needed), nothing)).to_series()
+            readings = (self._parse(frame, form, fold) for form in needed)
+            times = pl.select(pl.coalesce(*readings, pl.repeat(None, len(frame), dtype=pl.Float64))).to_series()
             if (unread := frame.filter(times.is_null() & cells.is_not_null()).head(1)).is_empty():
                 return times
             likely = (form for form in forms if _has_marks_of(form, unread.item()))
-            if not (form := next((form for form in likely if self._fits(form, unread)), None)):
+            if not (form := next((form for form in likely if self._parse(unread, form, fold).count()), None)):
                 return times
             needed.append(form)
             met.add("zoned" if _is_zoned(form) or self.zone else "local")
 
-    def _fits(self, form: str, cell: pl.DataFrame) -> bool:
-        return cell.select(self._parse(form, "earliest")).item() is not None
-
-    def _parse(self, form: str, fold: Fold) -> pl.Expr:
+    def _parse(self, cells: pl.DataFrame, form: str, fold: Fold) -> pl.Series:
         text = pl.first()
         if re.fullmatch(r"(%[YymdHMS])+", form):  # or else 200011 would be 2000-1-1
             text = pl.when(text.str.len_bytes() == len(form) + 2 * ("Y" in form)).then(text)
         if "%H" in form and "%M" not in form:  # Polars takes no hour without minutes
             text, form = text + " 00", form + " %M"
-        return self._count(text.str.to_datetime(form, strict=False, time_unit="us", cache=False), _is_zoned(form), fold)
+        stamps = text.str.to_datetime(form, strict=False, time_unit="us", cache=False)
+        return self._in_units(cells.select(self._seconds(stamps, _is_zoned(form), fold)).to_series())
 
-    def _count(self, stamps: pl.Expr, zoned: bool, fold: Fold) -> pl.Expr:
-        """From 1900 to 2286. A year such as 0024 is a two-digit year under the wrong form."""
+    def _seconds(self, stamps: pl.Expr, zoned: bool, fold: Fold) -> pl.Expr:
         if self.zone and not zoned:
             stamps = stamps.dt.replace_time_zone(self.zone, ambiguous=fold, non_existent="null")
-        seconds = stamps.dt.epoch("us") / 1e6
-        return pl.when(seconds.is_between(-2.21e9, 1e10)).then(seconds / self.seconds)
+        return stamps.dt.epoch("us") / 1e6
+
+    def _in_units(self, seconds: pl.Series) -> pl.Series:
+        """From 1900 to 2286. A year such as 0024 is a two-digit year under the wrong form."""
+        return pl.select(pl.when(seconds.is_between(-2.21e9, 1e10)).then(seconds / self.seconds)).to_series()
 
     def _numbers(self, spelling: Spelling, met: set[str], cells: pl.Series) -> pl.Series:
         """Unix time in seconds to nanoseconds, told by its size; a smaller number is in the log's own unit."""
