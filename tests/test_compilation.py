@@ -59,6 +59,14 @@ def test_the_disk_cache_is_used_but_never_stale(python, tmp_path):
     assert (score(), score()) == ("0 True True", "0 True False")
 
 
+def test_a_recursive_helper_works_again_in_the_next_process(python, tmp_path):
+    write(tmp_path)
+    (tmp_path / "deep.py").write_text(
+        "def down(n): return 0 if n == 0 else 1 + down(n - 1)\ndef inner(): return down(2)"
+    )
+    assert [python("-B", "-c", SCORE)[:6] for _ in range(2)] == ["2 True"] * 2
+
+
 def test_an_unknown_memory_layout_is_an_error(python, tmp_path, monkeypatch):
     code = (
         "from delayed_bandit_env.compilation import memory, native; from delayed_bandit_env.game.ledger import Ledger\n"

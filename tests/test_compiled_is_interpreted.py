@@ -229,6 +229,25 @@ class HalvesIntegers(Idle):
 
 
 @compilable
+class ClipsIntegers(Idle):
+    def act(self, step):
+        return int(np.clip(np.zeros(2, int), 0.5, None)[0] > 0)  # here
+
+
+@compilable
+class SpellsAFloat(Idle):
+    def act(self, step):
+        return int(f"{step / 2}" == "600.5")  # here
+
+
+@compilable
+class Silences(Idle):
+    def act(self, step):
+        with np.errstate(divide="ignore"):  # here
+            return 0
+
+
+@compilable
 class SetsAFieldLate(Idle):
     def observe(self, step, arm, reward):
         if step > LATE:
@@ -252,6 +271,9 @@ class CreatesOurAgent(Idle):
         (SearchesByKey, "Write the search as a loop"),
         (InvertsATruth, "Write `not`"),
         (HalvesIntegers, "Make it of floats"),
+        (ClipsIntegers, r"Call .astype\(float\)"),
+        (SpellsAFloat, "Use the value itself"),
+        (Silences, "call np.seterr"),
         (SetsAFieldLate, "Annotate the field in the class body"),
         (CreatesOurAgent, "Create it in __init__"),
     ],
@@ -285,6 +307,15 @@ class LearnsInItsClass(Idle):
 
 
 @compilable
+class Catches(Idle):
+    def act(self, step):
+        try:
+            return 2**step % 2
+        except Exception:
+            return 1
+
+
+@compilable
 class HoldsADefaultDict(Idle):
     def reset(self, problem, rng):
         self.counts = defaultdict(int)
@@ -296,6 +327,7 @@ class HoldsADefaultDict(Idle):
         (OwnGenerator, r"OwnGenerator.rng is not the run's generator.*`self.rng = rng` in reset"),
         (SharesAnArray, "SharesAnArray.sums and SharesAnArray.counts are one ndarray.*Give each its own"),
         (LearnsInItsClass, "runs depend on each other. Keep what changes in a field"),
+        (Catches, r"line \d+: a compiled `try`.*Test for the case beforehand"),
         (HoldsADefaultDict, "HoldsADefaultDict.counts: it holds a defaultdict. Use"),
     ],
 )

@@ -12,7 +12,7 @@ import pytest
 from helpers import Idle, make, steps_of
 from numpy.typing import NDArray
 
-from delayed_bandit_env import compilable, compiled, evaluate, play
+from delayed_bandit_env import Problem, compilable, compiled, evaluate, play
 from delayed_bandit_env.agents import DelayedThompson, DelayedUCB1
 from delayed_bandit_env.wrappers import DelayWrapper
 
@@ -219,7 +219,44 @@ class Gradient:
         self.seen.append(reward)
 
 
-AGENTS = [WindowedExp3(), PatientThompson(), Records(), Optimistic(), Restarting(), DelayWrapper(Gradient, "abbd")]
+@compilable
+class Phased:
+    """Keywords, a new problem for each phase, any and all, a shuffled list, and an array less its own row."""
+
+    def __init__(self):
+        self.inner = DelayedUCB1()
+
+    def scaled(self, value, *, by=0.5):
+        return value * by
+
+    def reset(self, problem, rng):
+        self.rng, self.order = rng, list(range(problem.n_arms))
+        self.table = np.ones((2, problem.n_arms))
+
+    def act(self, step):
+        if step % 200 == 0:
+            self.inner.reset(Problem(n_arms=len(self.order), horizon=200), self.rng)
+            self.rng.shuffle(self.order)
+        self.table -= self.table[0]
+        gaps = np.array([self.scaled(own) - self.scaled(own, by=0.1) for own, _ in zip(self.table[1], self.order)])  # noqa: B905
+        if any(gaps < 0) and not all([gap < 0 for gap in gaps]):  # noqa: C419
+            return self.order[0]
+        return self.inner.act(step)
+
+    def observe(self, step, arm, reward):
+        self.table[step % 2, arm] += reward
+        self.inner.observe(step, arm, reward)
+
+
+AGENTS = [
+    Phased(),
+    WindowedExp3(),
+    PatientThompson(),
+    Records(),
+    Optimistic(),
+    Restarting(),
+    DelayWrapper(Gradient, "abbd"),
+]
 
 
 @pytest.mark.parametrize("agent", AGENTS, ids=lambda agent: type(agent).__name__)

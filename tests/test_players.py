@@ -2,6 +2,7 @@
 
 import functools
 import os
+import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,6 +16,7 @@ from delayed_bandit_env import CannotPlay, InputError, Needs, evaluate
 from delayed_bandit_env.agents import UCB1, Anticipate, DelayedUCB1
 from delayed_bandit_env.evaluation import scheduling
 from delayed_bandit_env.players import as_player
+from delayed_bandit_env.players.snapshots import snapshot
 from delayed_bandit_env.wrappers import DelayWrapper
 
 ENV = make(means=[0, 1], delay=2, horizon=10)
@@ -178,9 +180,11 @@ def third(): return helper_of_snapshot.THIRD
 
 class Agent:
     FIRST = 0
+    @functools.cached_property
+    def first(self): return self.FIRST
     def reset(self, problem, rng): self.process = os.getpid()
     def observe(self, step, arm, reward): pass
-    def act(self, step): return [self.FIRST, SECOND, third(), 0][min(step, 3)]
+    def act(self, step): return [self.first, SECOND, third(), 0][min(step, 3)]
 """
 
 
@@ -226,8 +230,18 @@ def test_no_worker_imports_a_users_module_afresh(module):
 
             return helper_of_snapshot.THIRD
 
+    class Relative(Idle):
+        def observe(self, step, arm, reward):
+            if step < 0:
+                from . import settings  # noqa: F401
+
+    with pytest.raises(pickle.PicklingError, match="imports your own module"):
+        snapshot(Relative)
     assert not evaluate(Importing, ENV, 16, jobs=2).pseudo_regret.any()
-    with loky.ProcessPoolExecutor(1) as pool, pytest.raises(InputError, match="act imports helper_of_snapshot"):
+    with (
+        loky.ProcessPoolExecutor(1) as pool,
+        pytest.raises(InputError, match=r"test_players.py, line \d+ imports your own"),
+    ):
         evaluate(Importing, ENV, 16, executor=pool)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.codegen import RuntimeLinker
 
 from delayed_bandit_env.files import write_atomically
 
@@ -38,7 +39,9 @@ class DiskCache(caching.NullCache):  # type: ignore[misc]
                 return compiler.CompileResult._rebuild(context, *pickle.loads(content))
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        if not result.library.has_dynamic_globals:  # an address is good for this process only
+        # An address is good for this process only, and so is the link by which a function calls itself.
+        names = (variable.name for variable in result.library._final_module.global_variables)
+        if not result.library.has_dynamic_globals and not any(name.startswith(RuntimeLinker.PREFIX) for name in names):
             with contextlib.suppress(Exception):
                 content = serialize.dumps(result._reduce())
                 write_atomically(self.path, _seal(content) + content)

@@ -14,9 +14,9 @@ _MENDS = {
     r"\bkey ?=": "Write the search as a loop, or use np.argmax or np.argsort",
     r"no attribute 'args'.* [-+*/]= ": "Integers cannot take floats. Make it of floats",
     r"Invalid use of getiter": "A loop needs items of one type. Give each object a field of its own",
-    r"yield|generator expr|\([^\[\]]* for \w+ in ": "Put square brackets around the generator expression",
+    r"use of yield|generator expr": "Put square brackets around the generator expression",
     r"Cannot cast none|Cannot cast Optional": "Annotate the field with `| None`",
-    r"_cast\(": "Annotate the dict to hold that type",
+    r"_cast\(|\.get\(": "Give the dict, and any default of `get`, values of one type. Annotate the dict with it",
     r"(setitem\(|cast |modify )readonly": "A global or a class's array cannot change: keep a .copy() in a field",
     r"Cannot cast array\(.*, [AF]\)": "Store np.ascontiguousarray(...) of it",
     r"Cannot cast|Cannot unify": "Give the field or variable values of one type, and annotate a field with it",
@@ -25,7 +25,9 @@ _MENDS = {
     ),
     r"type of empty list|list\(undefined\)|imprecise": "Keep the empty container in an annotated field",
     r"(?s)Untyped global name.*class '(list|dict|set)'": "Make the global a tuple or an array, or keep it in a field",
-    r"except \w+|Exception matching": "Test for the case beforehand: compiled code can only say `except Exception`",
+    r"multivariate_normal": "Write mean + np.linalg.cholesky(cov) @ rng.standard_normal(len(mean))",
+    r"(?i)re-entrant|recursi": "A method cannot call itself. Use a loop, or a function outside the class",
+    r"function (eq|ne)>": "Compare the fields one by one",
 }
 
 

@@ -4,6 +4,7 @@ Each is compiled in one of two ways. Checked code does what Python does, or rais
 marks `@hot` and `@cold`, and is for this package's functions where every caller is this package's too.
 """
 
+import inspect
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -42,9 +43,14 @@ def helper(function: FunctionType, checked: bool) -> Any:
 
 def _blank_copy(function: FunctionType, key: str) -> FunctionType:
     cells = tuple(CellType() for _ in function.__closure__ or ())
+    code, defaults, keywords = function.__code__, function.__defaults__ or (), function.__kwdefaults__ or {}
+    if keywords and len(keywords) == code.co_kwonlyargcount and not code.co_flags & inspect.CO_VARARGS:
+        # Numba knows no defaults of keyword-only arguments, so make them ordinary ones.
+        code = code.replace(co_argcount=code.co_argcount + len(keywords), co_kwonlyargcount=0)
+        defaults = (*defaults, *keywords.values())
     # Cached code finds its globals again by module name, so name a module that is always loaded.
-    copy = FunctionType(function.__code__, {"__name__": __name__}, None, function.__defaults__, cells)
-    copy.__qualname__, copy.__kwdefaults__ = f"{function.__name__}_{key}", function.__kwdefaults__
+    copy = FunctionType(code, {"__name__": __name__}, None, defaults or None, cells)
+    copy.__qualname__ = f"{function.__name__}_{key}"
     copy.original = function  # type: ignore[attr-defined]
     return copy
 

@@ -7,8 +7,9 @@ from llvmlite import ir
 from numba.core import codegen, compiler, compiler_machinery, lowering, typed_passes, types, untyped_passes
 
 from delayed_bandit_env.compilation.checked import natural
-from delayed_bandit_env.compilation.checked.guards import guard_iteration, guard_sorts
+from delayed_bandit_env.compilation.checked.guards import guard_iteration, guard_overlap, guard_sorts
 from delayed_bandit_env.compilation.checked.lowering import CheckedLower
+from delayed_bandit_env.compilation.checked.screening import screened
 from delayed_bandit_env.compilation.checked.unbound import guard_unbound
 from delayed_bandit_env.compilation.failures import noting_failure
 from delayed_bandit_env.compilation.inheritance import resolve_super
@@ -113,7 +114,9 @@ def _rewriting(name: str, *rewrites: Callable[[Rewriter], None]) -> type:
 
 
 _SUPER = _rewriting("resolve_super", resolve_super)
-_NATURAL = _rewriting("natural_python", resolve_super, *natural.REWRITES, guard_sorts, guard_iteration, guard_unbound)
+_NATURAL = _rewriting(
+    "natural_python", resolve_super, *natural.REWRITES, guard_sorts, guard_iteration, guard_overlap, guard_unbound
+)
 
 
 def _compiler_with(lowering_pass: type, rewriting_pass: type = _SUPER) -> type:
@@ -129,7 +132,7 @@ def _compiler_with(lowering_pass: type, rewriting_pass: type = _SUPER) -> type:
             return [pipeline]
 
         def compile_extra(self, function: Any) -> Any:
-            with noting_failure(function.original):
+            with noting_failure(function.original), screened(function.original):
                 return super().compile_extra(function)
 
     return Compiler

@@ -3,7 +3,7 @@
 import pickle
 import uuid
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from delayed_bandit_env.checks import InputError
@@ -29,7 +29,8 @@ def play_on(executor: Executor, job: Job, batches: Batches) -> Iterator[tuple[in
     token = uuid.uuid4().hex
     _live_jobs[token] = job
     try:
-        for first, outcome in _outcomes(executor, token, _packed(job), batches):
+        packed = b"" if isinstance(executor, ThreadPoolExecutor) else _packed(job)
+        for first, outcome in _outcomes(executor, token, packed, batches):
             if isinstance(outcome, str):
                 job(batches[first])  # if the fault is the agent's, it happens here too, and with its traceback
                 raise ExecutorError(f"a worker failed on runs that play well in this process: {outcome}")
@@ -44,10 +45,9 @@ def _packed(job: Job) -> bytes:
     try:
         return snapshot(job)
     except Exception as error:
-        raise ExecutorError(
-            f"the agent cannot be sent to workers: {error}. It travels with the globals that its code names:"
-            " create a lock or a connection in reset instead"
-        ) from error
+        mend = "It travels with the globals that its code names: create such a thing in reset instead"
+        cause = str(error) if isinstance(error, pickle.PicklingError) else f"{error}. {mend}"
+        raise ExecutorError(f"the agent cannot be sent to workers: {cause}") from error
 
 
 def _outcomes(executor: Executor, token: str, packed: bytes, batches: Batches) -> Iterator[tuple[int, Outcome | str]]:

@@ -23,13 +23,19 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     def reducer_override(self, thing: Any) -> Any:
         if type(thing) is _CACHED and is_users(thing.__module__):
             return _cached, (thing.__wrapped__, thing.cache_parameters())
+        if type(thing) is functools.cached_property:  # it may hold a lock
+            return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
         if isinstance(thing, CodeType):
-            for step in dis.get_instructions(thing):
-                if step.opname == "IMPORT_NAME" and step.argval in sys.modules and is_users(step.argval):
-                    raise pickle.PicklingError(
-                        f"{thing.co_name} imports {step.argval}, which belongs at the top of its file"
-                    )
+            _refuse_imports(thing)
         return super().reducer_override(thing)
+
+
+def _refuse_imports(code: CodeType) -> None:
+    steps = list(dis.get_instructions(code))
+    for level, step in zip(steps, steps[2:], strict=False):  # an import's number of dots is loaded two steps before it
+        if step.opname == "IMPORT_NAME" and (level.argval or (step.argval in sys.modules and is_users(step.argval))):
+            place = f"{code.co_filename}, line {step.positions and step.positions.lineno}"
+            raise pickle.PicklingError(f"{place} imports your own module inside a function: move that to the top")
 
 
 def _cached(function: Any, parameters: dict[str, Any]) -> Any:

@@ -15,6 +15,7 @@ _OVERFLOWS = {"add": "sadd", "sub": "ssub", "mul": "smul"}
 _TOO_LARGE = "this integer does not fit in 64 bits. Work in floats, as in 2.0 ** n, or keep it smaller"
 _ROUNDING = (int, round, math.floor, math.ceil, math.trunc)
 _GROWING = ("add", "sub", "mul", "lshift")
+_SPELT_ALIKE = (types.Integer, types.UnicodeType, types.StringLiteral)
 _LARGEST = 2.0**63
 
 
@@ -55,6 +56,7 @@ class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
         if function in _ROUNDING and len(call.args) == 1 and self._is(types.Float, call.args[0]):
             fits = self._is_below(self._as(types.float64, call.args[0]), _LARGEST)
             self._raise_if(self.builder.not_(fits), "NaN or a huge number cannot become an int. Test for it first")
+        self._refuse_other_meanings(function, call)
         if function is round and len(call.args) == 2 and self._is(types.Float, call.args[0]):
             self._check_rounding(*call.args)
         result = super().lower_call(result_type, call)
@@ -65,6 +67,18 @@ class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
         ):
             self._check_finite(result, call.args)
         return result
+
+    def _refuse_other_meanings(self, function: Any, call: Any) -> None:
+        given = [unwrapped(self.typeof(own.name)) for own in [*call.args, *dict(call.kws).values()]]
+        if (owner := getattr(self.typeof(call.func.name), "this", None)) is not None:
+            given.insert(0, owner)
+        elements = [getattr(kind, "dtype", kind) for kind in given]
+        clips = function is np.clip or "'clip'" in str(function)
+        if clips and isinstance(elements[0], types.Integer) and any(isinstance(own, types.Float) for own in elements):
+            raise CompileError(at(self.loc, "compiled, clip would keep integers. Call .astype(float) on them first"))
+        in_a_message = isinstance(self._cur_ir_block.terminator, ir.Raise | ir.DynamicRaise)
+        if function is str and not in_a_message and not all(isinstance(own, _SPELT_ALIKE) for own in given):
+            raise CompileError(at(self.loc, "compiled code cannot spell this as text. Use the value itself"))
 
     def _check_integers(self, name: str, left: Any, right: Any) -> None:
         builder, zero = self.builder, left.type(0)

@@ -118,6 +118,14 @@ def _choice(rng: Any, a: Any, size: Any = None, replace: Any = True, p: Any = No
     return lambda rng, a, size=None, replace=True, p=None: np.asarray(a)[rng.choice(len(a), size, replace, p)]
 
 
+@_method("shuffle")
+def _shuffle(rng: Any, x: Any, axis: Any = 0) -> Any:
+    def shuffle_list(rng: Any, x: Any, axis: Any = 0) -> None:
+        x[:] = [x[place] for place in _numbas(rng).permutation(len(x))]
+
+    return shuffle_list if isinstance(x, types.List) else lambda rng, x, axis=0: _numbas(rng).shuffle(x, axis)
+
+
 @_method("dirichlet")
 def _dirichlet(rng: Any, alpha: Any) -> Any:
     def dirichlet(rng: Any, alpha: Any) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import extending
-from numba.core import cgutils, ir, types
+from numba.core import cgutils, imputils, ir, types
 
 from delayed_bandit_env.compilation.errors import CompileError, at
 from delayed_bandit_env.compilation.intrinsics import Decorator, intrinsic, jitable
@@ -76,3 +76,23 @@ def guard_iteration(code: Rewriter) -> None:
         now = code.insert(statement, code.call(statement, _watched_size, iterable))
         fault = "this loop's dict or deque changed size. Loop over a list(...) of it"
         _insert_refusal(code, statement, ir.Expr.binop(operator.ne, size, now, statement.loc), fault)
+
+
+@intrinsic
+def _apart(_: Any, operand: Any) -> Any:
+    kind = operand.copy(layout="C", readonly=False) if isinstance(operand, types.Array) else operand
+
+    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if isinstance(operand, types.Array):
+            return context.compile_internal(builder, lambda array: array.copy(), signature, args)
+        return imputils.impl_ret_borrowed(context, builder, kind, args[0])
+
+    return kind(operand), codegen
+
+
+def guard_overlap(code: Rewriter) -> None:
+    """In `table -= table[0]`, NumPy reads the right side before it writes. Numba would not."""
+    for statement in code.assignments("inplace_binop"):
+        made = code.definition(statement.value.rhs)
+        if not isinstance(made, ir.Const) and not is_a(made, "binop"):  # which makes a new array
+            statement.value.rhs = code.insert(statement, code.call(statement, _apart, statement.value.rhs))

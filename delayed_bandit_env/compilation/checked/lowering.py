@@ -126,8 +126,11 @@ class CheckedLower(ArithmeticLower):
             kept, what = owner.value_type if isinstance(owner, types.DictType) else owner.dtype, "this container"
         else:
             return
+        mend = (
+            "Annotate it to hold that" if isinstance(owner, Struct) else "Start it so, as in [0.0] * n, or annotate it"
+        )
         if loses(given := types.unliteral(self.typeof(value.name)), kept):
-            raise CompileError(at(self.loc, f"{what} holds {kept}, and is given {given}. Annotate it to hold that"))
+            raise CompileError(at(self.loc, f"{what} holds {kept}, and is given {given}. {mend}"))
 
 
 _SUCCESS = (callconv.RETCODE_OK, callconv.RETCODE_NONE)

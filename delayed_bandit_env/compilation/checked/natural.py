@@ -56,6 +56,20 @@ def _builtins_as_dtypes(code: Rewriter) -> None:
             call.args, call.kws = [*map(as_numpys, call.args)], [(name, as_numpys(own)) for name, own in call.kws]
 
 
+def _complete_named_tuples(code: Rewriter) -> None:
+    """Numba mistakes keywords and defaults, as in `Problem(n_arms=2, horizon=10)`."""
+    for statement in code.assignments("call"):
+        call, cls = statement.value, code.value_of(statement.value.func)
+        if isinstance(cls, type) and hasattr(cls, "_field_defaults") and call.vararg is None:
+            given = dict(zip(cls._fields, call.args, strict=False)) | dict(call.kws)  # type: ignore[attr-defined]
+            for name in cls._field_defaults.keys() - given.keys():
+                given[name] = code.constant(statement, default := cls._field_defaults[name])
+                if isinstance(default, np.ndarray):  # a constant array is read-only, and so of another type
+                    given[name] = code.insert(statement, code.call(statement, np.copy, given[name]))
+            if given.keys() == set(cls._fields):  # type: ignore[attr-defined]
+                call.args, call.kws = [given[name] for name in cls._fields], ()  # type: ignore[attr-defined]
+
+
 def _create_objects(code: Rewriter) -> None:
     held = [kind for given in code.arg_types for kind in within(given) if isinstance(kind, Struct)]
     for call in code.assignments("call"):
@@ -148,6 +162,7 @@ REWRITES = (
     _mend_generators,
     _negative_powers_are_floats,
     _builtins_as_dtypes,
+    _complete_named_tuples,
     _create_objects,
     _type_containers,
 )

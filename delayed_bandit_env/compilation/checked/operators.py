@@ -118,3 +118,13 @@ def _accept_iterables(function: Callable[..., Any]) -> None:
 
 for _function in (sum, sorted):
     _accept_iterables(_function)
+
+
+@implements(any)
+def _any(values: Any) -> Any:
+    return lambda values: len([1 for value in values if value]) > 0
+
+
+@implements(all)
+def _all(values: Any) -> Any:
+    return lambda values: len([1 for value in values if not value]) == 0
