@@ -5,82 +5,28 @@
 
 import math
 
-import numpy as np
-
 from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import OwnClock, RealClock, Rule, any_arm, best_arm
+from delayed_bandit_env.agents.base import OwnClock, RealClock
+from delayed_bandit_env.agents.index import IndexRule
 from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.needs import UNIT_REWARDS
-from delayed_bandit_env.protocols import Floats, Problem
-
-_SLACK = 1e-12  # so that rounding cannot hide a tie
 
 
-class UCB1Rule(Rule):
+class UCB1Rule(IndexRule):
     needs = UNIT_REWARDS
 
     bonus: float
-    means: Floats
-    widths: Floats
-    # Until `valid_until`, sqrt(2 ln t) lies in a narrow range, and no arm but the leader scores above `rival`.
-    # While the leader clears that, a decision needs no logarithm, no root and no look at the other arms.
-    leader: int
-    rival: float
-    least_square: float
-    most_scale: float
-    valid_until: int
 
     def __init__(self, bonus: float = 1.0) -> None:
         self.bonus = checks.number("bonus", bonus, 0, 1e6)
 
-    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        super().reset(problem, rng)
-        self.means = np.full(problem.n_arms, math.inf)
-        self.widths = np.zeros(problem.n_arms)
-        self.leader = self.valid_until = 0
-        self.rival = self.least_square = self.most_scale = 0.0
+    @hot
+    def level(self, t: int) -> float:
+        return math.log(t)
 
     @hot
-    def choose(self, t: int) -> int:
-        if t > self.valid_until:
-            if self.observed == 0:
-                return any_arm(len(self.scores), self.rng)
-        else:
-            count = self.counts[self.leader]
-            shortfall = self.rival * count - self.sums[self.leader]
-            if shortfall * abs(shortfall) < self.least_square * count:
-                return self.leader
-        self._rank(t)
-        return self.leader
-
-    @hot
-    def refresh(self, arm: int, reward: float) -> None:
-        if arm != self.leader:
-            self._measure(arm)
-            self.rival = max(self.rival, self.means[arm] + self.most_scale * self.widths[arm] + _SLACK)
-
-    @hot
-    def _measure(self, arm: int) -> None:
-        if self.counts[arm] > 0:
-            self.means[arm] = self.sums[arm] / self.counts[arm]
-            self.widths[arm] = math.sqrt(1 / self.counts[arm])
-
-    @hot
-    def _rank(self, t: int) -> None:
-        self._measure(self.leader)
-        log_t = math.log(t)
-        self.least_square = self.bonus * self.bonus * 2 * log_t
-        scale = math.sqrt(self.least_square)
-        most = self.most_scale = self.bonus * math.sqrt(2 * (log_t + 1 / 8))
-        scores, means, widths = self.scores, self.means, self.widths
-        for arm in range(len(scores)):
-            scores[arm] = means[arm] + scale * widths[arm]
-        leader = self.leader = best_arm(scores, self.rng)
-        rival = -1.0
-        for arm in range(len(scores)):
-            rival = max(rival, -1.0 if arm == leader else means[arm] + most * widths[arm])
-        self.rival = rival + _SLACK
-        self.valid_until = t + t // 8 if self.counts[leader] > 0 else 0
+    def index(self, mean: float, count: float, level: float) -> float:
+        return mean + self.bonus * math.sqrt(2 * level / count)
 
 
 @compilable

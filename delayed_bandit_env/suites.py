@@ -1,32 +1,49 @@
 """The suites' task tables. A published table is frozen: a change needs a new version."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.game.bandit import SimulatedBandit
+from delayed_bandit_env.text import build
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Task:
-    """`rewards` and `delay` are text forms or process objects. The arms are shuffled for each run."""
+    """One row of a suite.
+
+    Args:
+        rewards: a reward process, or its text.
+        delay: a delay process, or its text.
+        family: tasks of one family are also scored together.
+        more: any other argument of `DelayedBandit-v0`'s game, as a keyword: `update_every=100`, for one. The arms
+            are shuffled for each run, unless `shuffle=False`.
+
+    >>> Task("nightly", "bernoulli([0.1, 0.2])", 1000, 5, update_every=100).bandit()
+    bernoulli([0.1, 0.2]), shuffled, delay batched(constant(5), 100), horizon 1,000
+    """
 
     name: str
     rewards: Any
     horizon: int
     delay: Any
-    family: str = "all"
+    family: str
+    more: Mapping[str, Any] = field(hash=False)
+
+    def __init__(self, name: str, rewards: Any, horizon: int, delay: Any, family: str = "all", **more: Any) -> None:
+        more = {**more.pop("more", {}), **more}  # as `dataclasses.replace` passes them
+        vars(self).update(name=name, rewards=rewards, horizon=horizon, delay=delay, family=family, more=more)
 
     @property
     def settings(self) -> dict[str, Any]:
         """The arguments for `gym.make("DelayedBandit-v0", ...)`."""
-        return {"rewards": self.rewards, "delay": self.delay, "horizon": self.horizon, "shuffle": True}
+        return {"rewards": self.rewards, "delay": self.delay, "horizon": self.horizon, "shuffle": True, **self.more}
 
     def bandit(self) -> SimulatedBandit:
         """What `evaluate` plays."""
-        return SimulatedBandit(**self.settings)
+        return build(f"the task {self.name}", SimulatedBandit, **self.settings)  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
@@ -59,7 +76,7 @@ class Suite:
 
 
 def _family(family: str, *rows: tuple[str, str, int, str]) -> tuple[Task, ...]:
-    return tuple(Task(*row, family=family) for row in rows)
+    return tuple(Task(*row, family) for row in rows)
 
 
 _TWO_ARMS = "bernoulli([0.8, 0.9])"

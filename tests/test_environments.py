@@ -36,7 +36,7 @@ def test_a_whole_episode_with_a_pickle_in_the_middle(name, form):
             twin = pickle.loads(pickle.dumps(env))
         outcome = observation, reward, terminated, truncated, info = env.step(arm)
         assert (type(reward), type(terminated), truncated) == (float, bool, False)
-        assert set(info) == ({"feedback", "regret", "pseudo_regret"} if terminated else {"feedback"})
+        assert set(info) == ({"feedback", "regret", "pseudo_regret", "dynamic_regret"} if terminated else {"feedback"})
         copied = twin.step(arm) if twin else outcome
         assert copied[1:] == outcome[1:]
         if step % 20 == 0 or terminated:

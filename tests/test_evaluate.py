@@ -14,7 +14,7 @@ from scipy import stats
 
 from delayed_bandit_env import InputError, compilable, evaluate, evaluate_many, play
 from delayed_bandit_env.agents import DelayedUCB1
-from delayed_bandit_env.evaluation import job, scheduling
+from delayed_bandit_env.evaluation import matches, scheduling
 from delayed_bandit_env.wrappers import DelayWrapper
 
 ENV = make(n_arms=3, delay="markov(geometric(4), 40, stay=30)", horizon=500)
@@ -26,7 +26,7 @@ def test_a_run_depends_only_on_the_settings_the_seed_and_its_number(monkeypatch)
     assert np.array_equal(alone.regret[[5, 399]], evaluate("delayed-thompson", ENV, runs=[5, 399]).regret)
     together = evaluate_many(["uniform", "delayed-thompson"], ENV, runs=400, jobs=3)[1]
     assert np.array_equal(alone.regret_curves, together.regret_curves)
-    monkeypatch.setattr(job, "BLOCK_STEPS", 77)
+    monkeypatch.setattr(matches, "BLOCK_STEPS", 77)
     assert np.array_equal(alone.regret_curves[:9], evaluate("delayed-thompson", ENV, runs=9).regret_curves)
 
 

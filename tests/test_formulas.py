@@ -9,7 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, special
 
-from delayed_bandit_env import agents, evaluate
+from delayed_bandit_env import Task, agents, evaluate, evaluate_many
+from delayed_bandit_env.agents.base import any_arm, best_arm
 from delayed_bandit_env.agents.conversion import poisson_upper
 from delayed_bandit_env.agents.klucb import exploration_level, kl_upper
 from delayed_bandit_env.experiments import bounds
@@ -66,6 +67,50 @@ def test_an_index_agent_always_plays_a_highest_index(agent, index, delays, seed)
         assert indices[arm] >= max(indices) - 1e-8
         for arrival in feedback:
             seen[arrival.arm].append(arrival.reward)
+
+
+class EveryIndex:
+    """Works out each arm's index at each step."""
+
+    def __init__(self, indices):
+        self.indices = indices
+
+    def reset(self, problem, rng):
+        self.rng, (self.counts, self.sums) = rng, np.zeros((2, problem.n_arms))
+
+    def act(self, step):
+        seen, scores = self.counts > 0, np.full(len(self.counts), math.inf)
+        if not seen.any():
+            return any_arm(len(scores), self.rng)
+        scores[seen] = self.indices(self.sums[seen] / self.counts[seen], self.counts[seen], step + 1)
+        return best_arm(scores.tolist(), self.rng)
+
+    def observe(self, step, arm, reward):
+        self.counts[arm] += 1
+        self.sums[arm] += reward
+
+
+@pytest.mark.parametrize(
+    ("agent", "indices"),
+    [
+        ("delayed-ucb1", lambda mean, n, t: mean + np.sqrt(2 * math.log(t) / n)),
+        ("delayed-ucb1(bonus=0.05)", lambda mean, n, t: mean + 0.05 * np.sqrt(2 * math.log(t) / n)),
+        ("delayed-ucb1(bonus=0)", lambda mean, n, t: mean),
+        ("delayed-klucb", lambda mean, n, t: [*map(kl_upper, mean.tolist(), (exploration_level(t, 3) / n).tolist())]),
+    ],
+)
+@pytest.mark.parametrize(
+    ("rewards", "horizon", "delay"),
+    [
+        ("bernoulli(between(0, 1), 60)", 4000, "pareto(0.7, 20)"),
+        ("bernoulli([0, 0, 0.01, 1, 1, 0.99])", 3000, "batch(50)"),
+        ("beta([0.5, 0.5, 0.49])", 30_000, 0),
+    ],
+)
+def test_the_shortcuts_change_no_choice(agent, indices, rewards, horizon, delay):
+    quick, literal = evaluate_many([agent, EveryIndex(indices)], Task("t", rewards, horizon, delay), 1, jobs=1)
+    assert np.array_equal(quick.pulls, literal.pulls)
+    assert np.array_equal(quick.reward_curves, literal.reward_curves)
 
 
 @pytest.mark.parametrize(

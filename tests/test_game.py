@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from delayed_bandit_env import evaluate, play
 from delayed_bandit_env.agents import DelayedThompson, Uniform
+from delayed_bandit_env.evaluation import matches
 from delayed_bandit_env.game.ledger import NONE, Ledger
 
 
@@ -52,7 +53,7 @@ def test_the_ledger_is_a_queue_for_each_key(seed, keys):
 def test_the_ledger_keeps_no_room_for_feedback_that_cannot_arrive():
     env = make(delay="lossy(5, 0.9)", horizon=20_000)
     play(Fixed(), env)
-    assert env.unwrapped._episode.game.in_flight.size == 128
+    assert env.unwrapped._stepper.__getstate__()["_solo"].episode.game.delivery.due.size == 128
 
 
 def test_regret_on_a_table_is_against_the_best_fixed_arm():
@@ -115,3 +116,37 @@ def test_a_constant_delay_plays_as_a_trace_of_it_does(delay):
     ring, table = (make(n_arms=3, delay=text, horizon=300) for text in (f"constant({delay})", f"trace([{delay}])"))
     assert list(steps_of(DelayedThompson(), ring, 1)) == list(steps_of(DelayedThompson(), table, 1))
     assert np.array_equal(*(evaluate("delayed-thompson", env, runs=5).regret_curves for env in (ring, table)))
+
+
+def test_dynamic_regret_is_against_the_best_arm_of_each_step():
+    table = [[1, 0], [0, 1], [0, 1], [0.5, 0.25]]  # the best of each step total 3.5
+    env = gym.make("DelayedAdversarial-v0", rewards=table, delay=1)
+    for agent, regret in [(Fixed(0), 2.0), (Fixed(1), 1.25), (lambda seen: 1, 1.25)]:
+        result = evaluate(agent, env, runs=2)
+        assert result.dynamic_regret.tolist() == [regret] * 2
+        assert result.uniform_dynamic_regret.tolist() == [1.625] * 2
+    env.reset(seed=0)
+    assert [env.step(1) for _ in table][-1][4]["dynamic_regret"] == 1.25
+
+
+def test_dynamic_regret_over_several_blocks_of_shuffled_arms(monkeypatch):
+    monkeypatch.setattr(matches, "BLOCK_STEPS", 300)
+    result = evaluate(Cycle(), gym.make("DelayedAdversarial-v0", horizon=1000, shuffle=True), runs=3)
+    expected = 200 * (0.9 - 2.2 / 5) + 800 * (0.7 - 2.2 / 5)
+    assert result.dynamic_regret == pytest.approx(expected)
+    assert result.uniform_dynamic_regret == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("name", ["DelayedBeta-v0", "DelayedCore/ten-arms-v1", "DelayedReplay-v0"])
+def test_dynamic_regret_is_the_pseudo_regret_where_arms_do_not_change(name):
+    result = evaluate("delayed-ucb1", name, runs=4)
+    assert np.array_equal(result.dynamic_regret, result.pseudo_regret)
+    assert np.array_equal(result.uniform_dynamic_regret, result.uniform_regret)
+
+
+@pytest.mark.parametrize("agent", ["delayed-thompson", lambda seen: int(seen["mean"].argmax())])
+def test_pulls_are_counted_for_the_arms_as_they_were_listed(agent):
+    means = np.array([0.2, 0.9, 0.5])
+    result = evaluate(agent, make(means=means, shuffle=True, horizon=400), runs=20)
+    assert result.pull_shares.sum(axis=1) == pytest.approx(1)
+    assert 400 * result.pull_shares @ (0.9 - means) == pytest.approx(result.pseudo_regret)

@@ -117,7 +117,12 @@ def test_files_of_other_suites_or_tapes_are_not_ranked_together(stored):
 
 def test_a_file_of_format_1_opens_whole():
     path = Path(__file__).parent / "data" / "result-format-1.json"
-    assert load_entry(path).model_dump() == json.loads(path.read_text())
+    entry, stored = load_entry(path), json.loads(path.read_text())
+    for task, was in zip(entry.suite.tasks, stored["suite"]["tasks"], strict=True):
+        assert {key: getattr(task, key) for key in was} == was
+        assert task.settings["shuffle"] is True
+    dumped = entry.model_dump(exclude_none=True)
+    assert all(dumped[key] == stored[key] for key in ("agent", "runs", "preview", "versions", "results"))
     assert Board([load_entry(path)]).standings()[0].agent == "sbbd(klucb(c=0))"
     assert verify(path).matches
 
@@ -137,7 +142,7 @@ def swap_two_runs(content):
         (lambda content: content["results"].update(a={"status": "crashed", "reason": ""}), "says crashed"),
         (lambda content: content["agent"].update(name="anticipate"), "the file says anticipate"),
         (lambda content: content["agent"].update(informed=True), "informed"),
-        (lambda content: content["suite"]["tasks"][0].update(delay="constant(9)"), "tapes"),
+        (lambda content: content["suite"]["tasks"][0]["settings"].update(delay="constant(9)"), "tapes"),
     ],
 )
 def test_an_edited_file_fails_verification(cli, stored, change, difference):
@@ -153,7 +158,7 @@ def test_an_edited_file_fails_verification(cli, stored, change, difference):
         (lambda path: path.write_bytes(path.read_bytes()[:900]), "cut short"),
         (lambda path: path.write_text("[1]"), "not a result file"),
         (lambda path: path.unlink(), "cannot read"),
-        (lambda path: edited(path, lambda content: content.update(format_version=2)), "upgrade"),
+        (lambda path: edited(path, lambda content: content.update(format_version=3)), "upgrade"),
         (lambda path: edited(path, lambda content: content["results"]["a"]["pseudo_regret"].pop()), "each of 30 runs"),
         (lambda path: edited(path, lambda content: content["results"].pop("a")), "suite's tasks"),
     ],

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from delayed_bandit_env import InputError, delays, evaluate, play
+from delayed_bandit_env.compilation.interpreted import with_memoryviews
 from delayed_bandit_env.delays import Delay, as_delay
 from delayed_bandit_env.game.bandit import SimulatedBandit
-from delayed_bandit_env.game.tape import for_python
 from delayed_bandit_env.players.texts import parse_agent
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.process import built_in
@@ -55,7 +55,7 @@ def reel(delay=0, rewards="bernoulli([0.3, 0.6])", horizon=100_000, runs=(0,)):
 
 
 def drawn(delay, horizon=100_000):
-    return reel(delay, horizon=horizon).advance(horizon).delays[1, 0, 0]
+    return reel(delay, horizon=horizon).advance(horizon).tape.delays[1, 0, 0]
 
 
 def test_every_delay_has_an_example_and_its_text_parses_back():
@@ -102,15 +102,15 @@ def test_delays_worked_out_on_paper(delay, expected):
 
 def test_markov_stays_and_lossy_loses_at_the_stated_rates():
     assert np.count_nonzero(np.diff(drawn("markov(5, 800, stay=50)"))) == pytest.approx(2000, abs=180)
-    both = reel("lossy(lossy(0, 0.5), [0, 0.4])").advance(100_000).delays[0, :, 0]
+    both = reel("lossy(lossy(0, 0.5), [0, 0.4])").advance(100_000).tape.delays[0, :, 0]
     assert np.isinf(both).mean(axis=1) == pytest.approx([0.5, 0.7], abs=0.007)
 
 
 @pytest.mark.parametrize("delay", [*EXAMPLES, Walk()], ids=str)
 def test_neither_block_length_nor_other_runs_change_a_tape(delay):
-    whole = reel(delay, horizon=2500).advance(2500).delays[:, :, 0]
+    whole = reel(delay, horizon=2500).advance(2500).tape.delays[:, :, 0]
     pieces = reel(delay, horizon=2500, runs=(5, 0))
-    parts = [pieces.advance(length).delays[:, :, 1] for length in (1, 700, 1024, 9999)]
+    parts = [pieces.advance(length).tape.delays[:, :, 1] for length in (1, 700, 1024, 9999)]
     assert np.array_equal(whole, np.concatenate(parts, axis=2))
 
 
@@ -124,21 +124,21 @@ def test_neither_block_length_nor_other_runs_change_a_tape(delay):
     ],
 )
 def test_continuous_rewards_follow_their_law(rewards, law):
-    tape = for_python(reel(rewards=rewards, horizon=20_000).advance(20_000))
-    assert stats.kstest([tape.pull(0, step, 0)[0] for step in range(20_000)], law.cdf).pvalue > 0.001
+    tape = with_memoryviews(reel(rewards=rewards, horizon=20_000).advance(20_000).tape)
+    assert stats.kstest([tape.payout(0, step, 0)[1] for step in range(20_000)], law.cdf).pvalue > 0.001
 
 
 def test_rewards_are_independent_across_arms_steps_and_delays():
-    block = reel("uniform(0, 1)", "bernoulli([0.5, 0.5])", 20_000).advance(20_000)
-    tape = for_python(block)
-    first, second = np.array([[tape.pull(0, step, arm)[0] for step in range(20_000)] for arm in (0, 1)])
+    block = reel("uniform(0, 1)", "bernoulli([0.5, 0.5])", 20_000).advance(20_000).tape
+    tape = with_memoryviews(block)
+    first, second = np.array([[tape.payout(0, step, arm)[1] for step in range(20_000)] for arm in (0, 1)])
     series = [first, second, np.roll(first, 1), np.roll(second, 1), block.delays[0, 0, 0]]
     assert np.abs(np.corrcoef(series) - np.eye(5)).max() < 0.03
 
 
 def test_the_adversarial_sequences():
     def tape(name):
-        return reel(rewards=name, horizon=1000).advance(1000)
+        return reel(rewards=name, horizon=1000).advance(1000).tape
 
     assert tape("switching").means[0, 199:201, 3:].tolist() == [[0.9, 0.1], [0.3, 0.7]]
     assert tape("late_start").means[0, 249:251, :2].tolist() == [[0, 0], [0.9, 0.6]]

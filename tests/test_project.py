@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from delayed_bandit_env import Task
 from delayed_bandit_env.agents import AGENTS, POLICIES
 from delayed_bandit_env.cli.arguments import build_parser
 from delayed_bandit_env.envs.env import DelayedBanditEnv
@@ -77,7 +78,7 @@ def test_every_public_class_and_function_has_a_docstring(package):
 
 
 @pytest.mark.parametrize(
-    "cls", [*AGENTS.values(), *POLICIES.values(), DelayWrapper, DelayedBanditEnv, DelayedBanditVectorEnv]
+    "cls", [*AGENTS.values(), *POLICIES.values(), DelayWrapper, Task, DelayedBanditEnv, DelayedBanditVectorEnv]
 )
 def test_a_docstring_has_an_example_that_holds(cls):
     (example,) = [test for test in doctest.DocTestFinder(recurse=False).find(cls) if test.examples]

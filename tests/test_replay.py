@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from delayed_bandit_env import InputError, evaluate, evaluate_many, play
-from delayed_bandit_env.evaluation import job
+from delayed_bandit_env.evaluation import matches
+from delayed_bandit_env.game.replay import shuffled
 from delayed_bandit_env.logs import Log, ReplayBandit, read_log
-from delayed_bandit_env.logs.tape import shuffled
 from delayed_bandit_env.replay import diagnostics, replay
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -53,7 +53,7 @@ def test_every_interface_replays_alike(method, monkeypatch):
     alone = evaluate("delayed-ucb1", env, runs=4)
     assert play("delayed-ucb1", env, alone.seeds[3]).regret == alone.regret[3]
     assert np.array_equal(evaluate(lambda _: 1, env, runs=4).reward, evaluate(Fixed(1), env, runs=4).reward)
-    monkeypatch.setattr(job, "BLOCK_STEPS", 50)
+    monkeypatch.setattr(matches, "BLOCK_STEPS", 50)
     assert np.array_equal(evaluate_many([Fixed(), "delayed-ucb1"], env, runs=4)[1].regret, alone.regret)
 
 

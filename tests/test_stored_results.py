@@ -1,13 +1,15 @@
 """Nothing finished is lost, and nothing stale is kept."""
 
+import dataclasses
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from helpers import Fixed, Idle
 
 from delayed_bandit_env import InputError, Suite, Task, evaluate
-from delayed_bandit_env.leaderboard import leaderboard, load_entry
+from delayed_bandit_env.leaderboard import leaderboard, load_entry, verify
 
 TASKS = [Task("a", "bernoulli([0, 1])", 20, 5), Task("b", "bernoulli([1, 0, 0])", 10, 0)]
 SUITE = Suite("s", TASKS, runs=40, reference=[])
@@ -140,3 +142,42 @@ def test_an_agent_that_prints_or_changes_directory_disturbs_nothing(python, tmp_
     assert (tmp_path / "p.svg").exists()
     assert (tmp_path / "results" / "s" / "leaderboard.html").exists()
     assert not any((tmp_path / "elsewhere").iterdir())
+
+
+def test_a_tasks_other_settings_are_played_stored_and_verified(tmp_path):
+    task = Task("a", "bernoulli([0, 1])", 40, 0, update_every=20, shuffle=False)
+    assert dataclasses.replace(task, horizon=50).settings == {**task.settings, "horizon": 50}
+    (entry,) = leaderboard(Suite("s", [task], 4, ["delayed-ucb1"]), out=tmp_path).entries.values()
+    stored = load_entry(tmp_path / "s" / entry.file_name)
+    assert stored.suite.tasks[0].settings == {
+        "rewards": "bernoulli([0, 1])", "delay": "batched(constant(0), 20)", "horizon": 40, "shuffle": False,
+    }  # fmt: skip
+    played = stored.results["a"]
+    assert played.dynamic_regret == played.pseudo_regret
+    assert played.pull_shares[0] == pytest.approx(np.mean(played.pseudo_regret) / 40, abs=1e-4)
+    assert verify(stored).matches
+    for edit in ({"dynamic_regret": [0.5] * 4}, {"uniform_dynamic_regret": [99.0]}, {"pull_shares": [0.0, 1.0]}):
+        forged = stored.model_copy(update={"results": {"a": played.model_copy(update=edit)}})
+        assert next(iter(edit)) in verify(forged).differences[0]
+
+
+def test_a_misspelt_setting_of_a_task_is_named():
+    with pytest.raises(InputError, match=r"the task a: .*'update_evry'"):
+        Task("a", "bernoulli([0, 1])", 40, 0, update_evry=20).bandit()
+
+
+def test_a_rerun_replaces_the_same_result_in_format_1_without_a_copy(tmp_path):
+    suite = Suite("s", TASKS, 4, ["uniform"])
+    leaderboard(suite, out=tmp_path)
+    path = tmp_path / "s" / "uniform.json"
+    content = {**json.loads(path.read_text()), "format_version": 1}
+    for task in content["suite"]["tasks"]:
+        task.update(task.pop("settings"))
+        del task["shuffle"]
+    for result in content["results"].values():
+        del result["dynamic_regret"], result["uniform_dynamic_regret"], result["pull_shares"]
+    path.write_text(json.dumps(content))
+    assert verify(path).matches
+    leaderboard(suite, out=tmp_path)
+    assert [*path.parent.iterdir()] == [path]
+    assert load_entry(path).results["a"].pull_shares

@@ -9,13 +9,18 @@ import numpy as np
 from delayed_bandit_env.checks import MAX_HORIZON
 from delayed_bandit_env.delays import as_delay
 from delayed_bandit_env.envs.resets import next_episode
-from delayed_bandit_env.game.ledger import NONE, Ledger
+from delayed_bandit_env.game.delivery import Timetable
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.protocols import LEAST_SUCCESS, Feedback
 
 BLOCK_STEPS = 256
 _OWN_STREAM = 1000  # apart from the streams of a delayed bandit inside, which has the same seed
+
+
+class _Inbox(list[Feedback]):
+    def observe(self, step: int, arm: int, reward: float) -> None:
+        self.append(Feedback(step, arm, reward))
 
 
 class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -32,7 +37,7 @@ class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         self._arms = env.action_space if isinstance(env.action_space, gym.spaces.Discrete) else None
         self._n_arms = 1 if self._arms is None else int(self._arms.n)
         self.delay.check_arms(self._n_arms)
-        self._in_flight = Ledger()
+        self._in_flight = Timetable(MAX_HORIZON)
         self._last_generator: np.random.Generator | None = None
         self._seed = self._episode = 0
 
@@ -42,23 +47,20 @@ class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         (self._seed, self._episode), self._last_generator = upcoming, self.np_random
         keys = noise.episode_keys(np.array([self._seed], np.uint64), self._episode)
         self._block = Block(noise.branch(keys, _OWN_STREAM), self._n_arms, MAX_HORIZON)
-        self._in_flight.reset(0)
+        self._in_flight.reset()
         self._step, self._unpaid = 0, 0.0
         return observation, {**info, "feedback": ()}
 
     def step(self, action: Any) -> Any:
         observation, earned, terminated, truncated, info = self.env.step(action)
-        step, reward, flight = self._step, float(earned), self._in_flight
+        step, reward, feedback = self._step, float(earned), _Inbox()
         if step == self._block.stop:
             self._block = self._block.following(BLOCK_STEPS)
             self._delays = np.broadcast_to(self.delay.draw(self._block), (2, self._n_arms, 1, BLOCK_STEPS))
         arm = 0 if self._arms is None else int(action - self._arms.start)
         delay = self._delays[int(reward >= LEAST_SUCCESS), arm, 0, step - self._block.start]
-        if delay < MAX_HORIZON:
-            flight.add(step + int(delay), step, arm, reward)
-        feedback = []
-        while (slot := flight.take(step)) != NONE:
-            feedback.append(Feedback(flight.step[slot], flight.item[slot], flight.value[slot]))
+        self._in_flight.post(step, arm, reward, delay)
+        self._in_flight.deliver(step, feedback)
         self._step += 1
         self._unpaid += reward
         paid = self._unpaid if terminated or truncated else float(sum(new.reward for new in feedback))

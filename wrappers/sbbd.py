@@ -11,7 +11,7 @@ from delayed_bandit_env.protocols import Floats, Ints, Policy, Problem
 
 @compilable
 class SBBD:
-    """Feeds the base from a queue for each arm, and plays the first arm that it asks for in vain."""
+    """Feeds the base from a queue for each arm, and plays the first arm that it asks for whose queue is empty."""
 
     base: Policy
     prior_arms: Ints
@@ -51,17 +51,23 @@ class SBBD:
 
     @hot
     def act(self, step: int) -> int:
+        while self.feed():
+            pass
+        return self.request
+
+    @hot
+    def feed(self) -> bool:
+        """Give the base a reward of the arm that it asks for. False means that there is none: pull `request`."""
+        if self.request == NONE:
+            self.request = checked_arm(self.base.act(), len(self.sizes))
         arm = self.request
-        while True:
-            if arm == NONE:
-                arm = checked_arm(self.base.act(), len(self.sizes))
-            if self.sizes[arm] == 0:
-                self.request = arm
-                return arm
-            self.sizes[arm] -= 1
-            self.shown[arm] += 1
-            self.base.update(arm, self.queues.value[self.queues.take(arm)])
-            arm = NONE
+        if self.sizes[arm] == 0:
+            return False
+        self.sizes[arm] -= 1
+        self.shown[arm] += 1
+        self.request = NONE
+        self.base.update(arm, self.queues.value[self.queues.take(arm)])
+        return True
 
     @hot
     def observe(self, step: int, arm: int, reward: float) -> None:

@@ -3,14 +3,32 @@
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation.primitives import checked_arm
 from delayed_bandit_env.envs import observations
 from delayed_bandit_env.envs.env import DelayedBanditEnv, ResetNeeded
-from delayed_bandit_env.envs.episode import UndelayedSummary
-from delayed_bandit_env.game.ledger import NONE, Ledger
-from delayed_bandit_env.protocols import Feedback
+from delayed_bandit_env.envs.summary import UndelayedSummary
+from delayed_bandit_env.protocols import Feedback, Problem
+from delayed_bandit_env.wrappers.sbbd import SBBD
+
+
+class _Learner:
+    """The outer loop's agent, as a base for SBBD: it asks for `arm`, and sees a bandit without delay."""
+
+    arm: int
+    feedback: tuple[Feedback, ...]
+
+    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
+        self.view = UndelayedSummary(problem.n_arms, problem.horizon)
+
+    def act(self) -> int:
+        return self.arm
+
+    def update(self, arm: int, reward: float) -> None:
+        self.feedback = (Feedback(self.view.steps, arm, reward),)
+        self.view.record(arm, reward)
 
 
 class Undelay(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
@@ -30,32 +48,30 @@ class Undelay(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
             raise InputError("Undelay needs a delayed bandit; put observation wrappers outside it")
         self._bandit, self._form = env.unwrapped.bandit, env.unwrapped.observation
         self._shape = observations.shaper(self._form, self._bandit.n_arms)
-        self._queues = Ledger()
+        self._learner = _Learner()
+        self._sbbd = SBBD(self._learner, np.empty(0, np.int64), np.empty(0))
         self._over = True
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         outcome = super().reset(seed=seed, options=options)  # first, so that a refused reset changes nothing
-        self._queues.reset(self._bandit.n_arms)
-        self._view = UndelayedSummary(self._bandit.n_arms, self._bandit.horizon)
+        self._sbbd.reset(self._bandit.problem(), self.np_random)
         self._pulls, self._over = 0, False
         return outcome
 
     def step(self, action: Any) -> Any:
         if self._over:
             raise ResetNeeded("step needs a reset first: the episode has ended, or has not begun")
-        arm = checked_arm(action, self._bandit.n_arms)
+        learner = self._learner
+        learner.arm, learner.feedback = checked_arm(action, self._bandit.n_arms), ()
         terminated = truncated = False
         info: dict[str, Any] = {}
-        while (slot := self._queues.take(arm)) == NONE and not self._over:
-            _, _, terminated, truncated, info = self.env.step(arm)
+        while not self._sbbd.feed() and not self._over:
+            _, _, terminated, truncated, info = self.env.step(learner.arm)
             self._pulls += 1
             self._over = terminated or truncated
-            for step, source, reward in info["feedback"]:
-                self._queues.add(source, step, source, reward)
-        feedback: tuple[Feedback, ...] = ()
-        if slot != NONE:
-            feedback = (Feedback(self._view.episode.game.steps, arm, self._queues.value[slot]),)
-            self._view.record(arm, feedback[0].reward)
-        observation = observations.as_set(feedback) if self._form == "sets" else self._shape(self._view.summary)
+            for arrival in info["feedback"]:
+                self._sbbd.observe(*arrival)
+        feedback = learner.feedback
+        observation = observations.as_set(feedback) if self._form == "sets" else self._shape(learner.view.summary)
         paid = feedback[0].reward if feedback else 0.0
         return observation, paid, terminated, truncated, {**info, "feedback": feedback, "pulls": self._pulls}

@@ -13,7 +13,7 @@ import numba
 from delayed_bandit_env.compilation.classes import is_ours, names_in
 from delayed_bandit_env.compilation.kinds import ClassStandIn
 from delayed_bandit_env.compilation.pipelines import OPTIONS
-from delayed_bandit_env.compilation.sources import closure_of, contents, digest, is_source, plain
+from delayed_bandit_env.compilation.sources import closure_of, contents, digest, is_recursive, is_source, plain
 
 _helpers: dict[str, Any] = {}
 
@@ -38,6 +38,8 @@ def helper(function: FunctionType, checked: bool) -> Any:
         copy = _blank_copy(function, key)
         _helpers[key] = numba.njit(copy, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options(function, checked))
         _link(copy, function, checked)  # after it is stored, so that a recursive function finds itself
+        if is_recursive(function):
+            copy.stands_alone = True  # type: ignore[attr-defined]
     return _helpers[key]
 
 

@@ -102,6 +102,21 @@ def _tell_redirected(agent: Any, step: Any, chosen: Any, played: Any) -> Any:
     return lambda agent, step, chosen, played: None
 
 
+@intrinsic
+def _call_compiled(_: Any, address: Any, like: Any, args: Any) -> Any:
+    returns, takes = types.unliteral(like), list(args)
+
+    def codegen(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        convention, given = context.call_conv, cgutils.unpack_tuple(builder, values[2])
+        function = builder.inttoptr(values[0], convention.get_function_type(returns, takes).as_pointer())
+        status, result = convention.call_function(builder, function, returns, takes, given)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    return returns(address, like, args), codegen
+
+
 def _call(context: Any, builder: Any, address: Any, objects: list[Any]) -> Any:
     """Call a Python function, release its arguments, and pass on any exception."""
     api = context.get_python_api(builder)
@@ -146,6 +161,11 @@ def _ask_python(_: Any, address: Any, args: Any, convert: Any) -> Any:
         return builder.load(answer)
 
     return types.int64(address, args, convert), codegen
+
+
+@implements(primitives.call_compiled, forceinline=True, _nrt=False)
+def _call_compiled_overload(address: Any, like: Any, args: Any) -> Any:
+    return lambda address, like, args: _call_compiled(address, like, args)
 
 
 @implements(primitives.call_python)

@@ -1,11 +1,13 @@
 """Compiles entry points, once for everything that goes into them."""
 
+import contextlib
+import gc
 import hashlib
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -20,20 +22,60 @@ from delayed_bandit_env.compilation.sources import digest
 _own_source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
 _TOOLCHAIN = hashlib.blake2b(_own_source).hexdigest(), numba.__version__, np.__version__
 _PROCESSOR = cpu_target.target_context.codegen().magic_tuple()
-_kernels: dict[str, Any] = {}
 _lock = threading.RLock()
 
 
-def kernel(function: Any, *arg_types: Any, nogil: bool = False, checked: bool = False) -> Callable[..., Any]:
-    """`function` as machine code for exactly these argument types."""
-    key = digest(function, [str(kind) for kind in arg_types], nogil, checked, _TOOLCHAIN, _PROCESSOR)
+class Kernel(NamedTuple):
+    call: Callable[..., Any]
+    address: int
+    """For other machine code, through `call_compiled`."""
+    returns: Any
+
+
+_kernels: dict[str, tuple[Kernel, Any]] = {}
+"""Each with the dispatcher that keeps its code alive."""
+
+
+def kernel(
+    function: Any,
+    *arg_types: Any,
+    identity: object = None,
+    nogil: bool = False,
+    checked: bool = False,
+    for_python: bool = True,
+) -> Kernel:
+    """`function` as machine code for exactly these argument types.
+
+    `identity` is all that the code depends on, where that is less than the whole function and all its types.
+    """
+    identity = identity or [function, *map(str, arg_types)]
+    key = digest(identity, nogil, checked, for_python, _TOOLCHAIN, _PROCESSOR)
     with _lock:
         if key not in _kernels:
             translated = translate(function, key, checked)
-            dispatcher = numba.njit(translated, nogil=nogil, no_cfunc_wrapper=True, **options(function, checked))
+            translated.stands_alone = True  # type: ignore[attr-defined]
+            settings = {"nogil": nogil, "no_cfunc_wrapper": True, "no_cpython_wrapper": not for_python}
+            dispatcher = numba.njit(translated, **settings, **options(function, checked))
             dispatcher._cache = DiskCache(translated)
-            with explaining_failure(), warnings.catch_warnings(action="ignore", category=errors.NumbaWarning):
-                dispatcher.compile(arg_types)
-            _kernels[key] = dispatcher
-    entry: Callable[..., Any] = _kernels[key].overloads[arg_types].entry_point
-    return entry
+            _kernels[key] = _compile(dispatcher, arg_types), dispatcher
+    return _kernels[key][0]
+
+
+def _compile(dispatcher: Any, arg_types: tuple[Any, ...]) -> Kernel:
+    with explaining_failure(), warnings.catch_warnings(action="ignore", category=errors.NumbaWarning), _no_collection():
+        dispatcher.compile(arg_types)
+    (result,) = dispatcher.overloads.values()
+    address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+    return Kernel(result.entry_point, address, result.signature.return_type)
+
+
+@contextlib.contextmanager
+def _no_collection() -> Iterator[None]:
+    """The compiler makes millions of objects that live on, and looking through them for garbage takes long."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -15,6 +15,8 @@ class Struct(types.StructRef):  # type: ignore[misc]
 
     source: ClassVar[type]
     checked: ClassVar[bool]
+    layout: ClassVar[str]
+    """A digest of its fields, without its own methods."""
     constants: ClassVar[dict[str, Any]]
     """Its class's data and static methods."""
 
@@ -22,8 +24,9 @@ class Struct(types.StructRef):  # type: ignore[misc]
         return _struct_named, (type(self).__name__,)
 
 
-def _struct_named(name: str) -> Struct:
-    return STRUCTS[name]
+def _struct_named(name: str) -> Any:
+    """Cached code may come from an earlier edit of a class, and is then called without a look at its types."""
+    return STRUCTS.get(name) or types.Opaque(name)
 
 
 class Deque(Struct, types.IterableType):  # type: ignore[misc]

@@ -1,19 +1,18 @@
 """An object's twin in compiled memory, and its methods there."""
 
-import copy
 import functools
 from collections.abc import Callable
 from typing import Any
 
 import numba
-import numpy as np
 
 from delayed_bandit_env.compilation.classes import function_of, members
-from delayed_bandit_env.compilation.kernels import kernel
+from delayed_bandit_env.compilation.interpreted import with_memoryviews
+from delayed_bandit_env.compilation.kernels import Kernel, kernel
 from delayed_bandit_env.compilation.kinds import Struct
-from delayed_bandit_env.compilation.marks import compilable
+from delayed_bandit_env.compilation.marks import compilable, is_marked
 from delayed_bandit_env.compilation.packing import pack, unpack
-from delayed_bandit_env.compilation.structs import Typed, struct_of
+from delayed_bandit_env.compilation.structs import Typed, code_behind, struct_of
 
 JIT_IS_OFF = bool(numba.config.DISABLE_JIT)
 """With `NUMBA_DISABLE_JIT=1`, a twin is the object itself."""
@@ -33,8 +32,7 @@ class Native(Typed):
         """A method, for arguments typed exactly like `examples`. Pass a twin as its `handle`."""
         if JIT_IS_OFF:
             return getattr(self._instance, name)  # type: ignore[no-any-return]
-        arg_types = [item.kind if isinstance(item, Native) else numba.typeof(item) for item in examples]
-        return functools.partial(entry(self.kind, name, tuple(arg_types), nogil), self.handle)
+        return functools.partial(entry(self.kind, name, _types_of(examples), nogil).call, self.handle)
 
     def to_python(self) -> Any:
         return self._instance if JIT_IS_OFF else unpack(self.handle, self.kind, {})
@@ -43,14 +41,31 @@ class Native(Typed):
         return Native, (self.to_python(),)
 
 
+def _types_of(examples: tuple[Any, ...]) -> tuple[Any, ...]:
+    return tuple(item.kind if isinstance(item, Native) else numba.typeof(item) for item in examples)
+
+
 @functools.cache
-def entry(kind: Struct, name: str, arg_types: tuple[Any, ...], nogil: bool = False) -> Callable[..., Any]:
+def entry(kind: Struct, name: str, arg_types: tuple[Any, ...], nogil: bool = False, for_python: bool = True) -> Kernel:
     """A method as a function of a twin's handle."""
-    return kernel(function_of(members(kind.source)[name]), kind, *arg_types, nogil=nogil, checked=kind.checked)
+    function, identity = function_of(members(kind.source)[name]), [code_behind(kind, name), *map(str, arg_types)]
+    return kernel(
+        function, kind, *arg_types, identity=identity, nogil=nogil, checked=kind.checked, for_python=for_python
+    )
 
 
-def with_memoryviews(instance: object) -> Any:
-    """The same object, with arrays that yield Python's own numbers."""
-    quick = copy.copy(instance)
-    vars(quick).update({name: value.data for name, value in vars(quick).items() if isinstance(value, np.ndarray)})
-    return quick
+_kinds_by_shape: dict[object, Struct] = {}
+
+
+def twin_of(machinery: object) -> Native:
+    """Of one of the game's own objects. Its type follows from the classes of its parts, so it is found once."""
+    twin = Native(machinery, _kinds_by_shape.get(shape := _shape(machinery)))
+    _kinds_by_shape[shape] = twin.kind
+    return twin
+
+
+def _shape(part: object) -> object:
+    if isinstance(part, Typed | str):
+        return getattr(part, "kind", part)
+    held = (value for value in vars(part).values() if isinstance(value, str) or is_marked(type(value)))
+    return type(part), *map(_shape, held)

@@ -153,9 +153,9 @@ def _constructor(kind: Struct) -> Callable[..., Any]:
         fill(struct, address)
         return struct
 
-    return kernel(construct, types.intp)
+    return kernel(construct, types.intp, identity=["construct", kind.layout]).call
 
 
 @functools.cache
 def _reader(kind: Struct) -> Callable[..., Any]:
-    return kernel(lambda struct, address: spill(struct, address), kind, types.intp)
+    return kernel(lambda struct, address: spill(struct, address), kind, types.intp, identity=["read", kind.layout]).call

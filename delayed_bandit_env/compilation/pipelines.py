@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import codegen, compiler, compiler_machinery, lowering, typed_passes, types, untyped_passes
+from numba.core import compiler, compiler_machinery, lowering, typed_passes, types, untyped_passes
 
 from delayed_bandit_env.compilation.checked import natural
 from delayed_bandit_env.compilation.checked.guards import guard_iteration, guard_overlap, guard_sorts
@@ -13,6 +13,7 @@ from delayed_bandit_env.compilation.checked.screening import screened
 from delayed_bandit_env.compilation.checked.unbound import guard_unbound
 from delayed_bandit_env.compilation.failures import noting_failure
 from delayed_bandit_env.compilation.inheritance import resolve_super
+from delayed_bandit_env.compilation.libraries import Part, Whole
 from delayed_bandit_env.compilation.memory import tag
 from delayed_bandit_env.compilation.rewriting import Rewriter
 
@@ -53,50 +54,32 @@ def _counts_references(instruction: Any) -> bool:
     return isinstance(instruction, ir.CallInstr) and instruction.callee.name in ("NRT_incref", "NRT_decref")
 
 
-class _InlineOnly(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Only its callers are optimised and turned into machine code, which halves the time to compile."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalize_dynamic_globals()
-        self._finalized = True
-
-
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _HotLowering(typed_passes.NativeLowering):  # type: ignore[misc]
-    _name = "hot_lowering"
-    lowering_class = _HotLower
-
-    def run_pass(self, state: Any) -> bool:
-        if not state.flags.no_cpython_wrapper:
-            return bool(super().run_pass(state))
-        state.library = _InlineOnly(state.targetctx.codegen(), state.func_id.func_qualname)
-        state.flags.no_compile = True
-        super().run_pass(state)
-        # Numba files a function under its entry point, for which any unique built-in will do.
-        state.cr = state.cr._replace(cfunc=object().__sizeof__)
-        state.targetctx.insert_user_function(state.cr.cfunc, state.cr.fndesc, [state.library])
-        return True
-
-
 class _ColdLower(lowering.Lower):  # type: ignore[misc]
     def post_lower(self) -> None:
         self.function.attributes.add("noinline")
         super().post_lower()
 
 
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _ColdLowering(typed_passes.NativeLowering):  # type: ignore[misc]
-    _name = "cold_lowering"
-    lowering_class = _ColdLower
+def _lowering(lower: type) -> type:
+    @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+    class Lowering(typed_passes.NativeLowering):  # type: ignore[misc]
+        _name = f"lowering by {lower.__name__}"
+        lowering_class = lower
 
+        def run_pass(self, state: Any) -> bool:
+            stands_alone = hasattr(state.func_id.func, "stands_alone")
+            state.library = (Whole if stands_alone else Part)(state.targetctx.codegen(), state.func_id.func_qualname)
+            state.library.enable_object_caching()
+            state.flags.no_compile = not stands_alone
+            super().run_pass(state)
+            if stands_alone:
+                state.library.set_environments()
+            else:  # Numba files a function under its entry point, for which any unique built-in will do
+                state.cr = state.cr._replace(cfunc=object().__sizeof__)
+                state.targetctx.insert_user_function(state.cr.cfunc, state.cr.fndesc, [state.library])
+            return True
 
-@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
-class _CheckedLowering(typed_passes.NativeLowering):  # type: ignore[misc]
-    _name = "checked_lowering"
-    lowering_class = CheckedLower
+    return Lowering
 
 
 def _rewriting(name: str, *rewrites: Callable[[Rewriter], None]) -> type:
@@ -119,7 +102,9 @@ _NATURAL = _rewriting(
 )
 
 
-def _compiler_with(lowering_pass: type, rewriting_pass: type = _SUPER) -> type:
+def _compiler_with(lower: type, rewriting_pass: type = _SUPER) -> type:
+    lowering_pass = _lowering(lower)
+
     class Compiler(compiler.CompilerBase):  # type: ignore[misc]
         def define_pipelines(self) -> list[Any]:
             pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
@@ -139,12 +124,12 @@ def _compiler_with(lowering_pass: type, rewriting_pass: type = _SUPER) -> type:
 
 
 OPTIONS: dict[str, dict[str, Any]] = {
-    "hot": {"forceinline": True, "pipeline_class": _compiler_with(_HotLowering)},
-    "cold": {"forceinline": False, "pipeline_class": _compiler_with(_ColdLowering)},
-    "": {"boundscheck": True, "pipeline_class": _compiler_with(typed_passes.NativeLowering)},
+    "hot": {"forceinline": True, "pipeline_class": _compiler_with(_HotLower)},
+    "cold": {"forceinline": False, "pipeline_class": _compiler_with(_ColdLower)},
+    "": {"boundscheck": True, "pipeline_class": _compiler_with(lowering.Lower)},
     "checked": {
         "boundscheck": True,
         "forceinline": False,
-        "pipeline_class": _compiler_with(_CheckedLowering, _NATURAL),
+        "pipeline_class": _compiler_with(CheckedLower, _NATURAL),
     },
 }

@@ -94,6 +94,11 @@ def tell_redirected(agent: Any, step: int, chosen: int, played: int) -> None:
         agent.redirected(step, chosen, played)
 
 
+def call_compiled(address: int, like: T, args: tuple[object, ...]) -> T:
+    """Call the machine code at `address`, which takes exactly these types and returns that of `like`."""
+    raise TypeError("only machine code can call an address")
+
+
 def call_python(address: int, args: tuple[float, ...]) -> None:
     """From compiled code that holds the GIL, call the Python function whose `id` is `address`."""
     ctypes.cast(int(address), ctypes.py_object).value(*args)

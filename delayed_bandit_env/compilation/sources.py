@@ -57,6 +57,23 @@ def digest(*things: object) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 
+def names_reached(things: object) -> set[str]:
+    """Every global and attribute that these functions name, and those that they call."""
+    return {name for function in _functions_reached(things, []) for name in names_in(function.__code__)}
+
+
+def is_recursive(function: FunctionType) -> bool:
+    names = names_in(function.__code__)
+    used = [function.__globals__[name] for name in names if name in function.__globals__]
+    return function in _functions_reached([*used, *closure_of(function).values()], names)
+
+
+def _functions_reached(things: object, names: list[str]) -> set[FunctionType]:
+    seen: set[object] = set()
+    list(_describe(things, names, seen))
+    return {thing for thing in seen if isinstance(thing, FunctionType)}
+
+
 @functools.lru_cache(4096)
 def _code_digest(code: CodeType) -> str:
     return digest(

@@ -15,10 +15,10 @@ from delayed_bandit_env.compilation.classes import annotations, function_of, is_
 from delayed_bandit_env.compilation.errors import OR_INTERPRET, CompileError
 from delayed_bandit_env.compilation.fields import FieldTyper, Untyped
 from delayed_bandit_env.compilation.functions import helper, options, translate
-from delayed_bandit_env.compilation.kinds import INIT, STRUCTS, Deque, Struct, flag_of
+from delayed_bandit_env.compilation.kinds import INIT, STRUCTS, Deque, Struct, flag_of, within
 from delayed_bandit_env.compilation.memory import define_fields
 from delayed_bandit_env.compilation.primitives import FOR_CHECKS
-from delayed_bandit_env.compilation.sources import digest
+from delayed_bandit_env.compilation.sources import digest, names_reached
 
 Fields = list[tuple[str, Any]]
 
@@ -92,7 +92,7 @@ def default_of(cls: type, field: str) -> Any:
 
 def _is_engine(cls: type) -> bool:
     """An agent's code is read again at each use, in case it was patched. The run loop's is read once."""
-    return cls.__module__.startswith(tuple(f"{classes.PACKAGE}.{part}." for part in ("game", "logs", "evaluation")))
+    return cls.__module__.startswith(tuple(f"{classes.PACKAGE}.{part}." for part in ("game", "envs", "evaluation")))
 
 
 def _code_digest(cls: type) -> str:
@@ -107,14 +107,32 @@ def _members(cls: type) -> dict[str, Any]:
     return members(cls) | ({} if is_ours(cls) and cls is not Ring else {INIT: classes.initialiser(cls)})
 
 
+def code_behind(kind: Struct, method: str) -> list[object]:
+    """All that one method's machine code depends on. So an edit of `act` does not compile `reset` again."""
+    if is_ours(kind.source):
+        return [str(kind), method]
+    own, constants = _members(kind.source), classes.constants(kind.source)
+    everything = [[*_members(part.source).values()] for part in within(kind) if isinstance(part, Struct)]
+    named = names_reached(everything)
+    if "getattr" not in named:
+        own = {name: member for name, member in own.items() if name in named | {method} or not _is_plain_name(name)}
+    return [kind.layout, method, [*constants.items()], [*own.items()]]
+
+
+def _is_plain_name(name: str) -> bool:
+    """Operators and what `super()` reaches are called without being named."""
+    return name.isidentifier() and not name.startswith("__")
+
+
 def _define(cls: type, fields: Fields, checked: bool) -> Struct:
     code = _engine_digest(cls) if _is_engine(cls) else _code_digest(cls)
-    key = digest(code, checked, " ".join(f"{name}: {kind}" for name, kind in fields))
+    layout = digest(cls.__module__, cls.__name__, checked, " ".join(f"{name}: {kind}" for name, kind in fields))
+    key = digest(code, layout)
     name = f"{cls.__name__}_{key}"
     if name not in STRUCTS:
         constants = dict(classes.constants(cls))
         base = Deque if cls is Ring else Struct
-        type_class = type(name, (base,), {"source": cls, "checked": checked, "constants": constants})
+        type_class = type(name, (base,), {"source": cls, "checked": checked, "layout": layout, "constants": constants})
         define_fields(type_class)
         for method, member in _members(cls).items():
             if isinstance(member, staticmethod):

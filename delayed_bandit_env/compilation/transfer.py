@@ -114,6 +114,8 @@ def _copy(context: Any, builder: Any, kind: Any, value: Any) -> Any:
         if isinstance(kind, types.Optional):
             inner = _copy(context, builder, kind.type, context.make_helper(builder, kind, value).data)
             return context.make_optional_value(builder, kind.type, inner)
+        if isinstance(kind, Struct):
+            return _copy_struct(context, builder, kind, value)
         return context.compile_internal(builder, _clone_part, kind(kind), [value])
 
     if isinstance(kind, _CONTAINERS | types.Optional):
@@ -123,6 +125,20 @@ def _copy(context: Any, builder: Any, kind: Any, value: Any) -> Any:
         return context.make_tuple(builder, kind, [_copy(context, builder, *part) for part in parts])
     context.nrt.incref(builder, kind, value)
     return value
+
+
+def _copy_struct(context: Any, builder: Any, kind: Struct, struct: Any) -> Any:
+    signature, create = structref.new._defn(context.typing_context, types.TypeRef(kind))
+    copy = create(context, builder, signature, [context.get_dummy_value()])
+    target, origin = Payload(context, builder, kind, copy), Payload(context, builder, kind, struct)
+    for name, field in kind.field_dict.items():
+        target[name] = _copy(context, builder, field, origin[name])
+    for name, field in kind.field_dict.items():
+        # A generator cannot be copied here, and sharing it would tie the copies together: count it as not set.
+        if kind.checked and isinstance(unwrapped(field), types.NumPyRandomGeneratorType):
+            absent = builder.not_(_is_present(context, builder, field, origin[name]))
+            target[flag_of(name)] = builder.and_(absent, origin[flag_of(name)])
+    return copy
 
 
 def _clone_part(value: Any) -> Any:
@@ -180,23 +196,7 @@ def empty(_: Any, reference: Any) -> Any:
 
 
 @intrinsic
-def _copy_fields(_: Any, kind: Struct, same_kind: Struct) -> Any:
-    def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
-        target, origin = (Payload(context, builder, kind, struct) for struct in args)
-        for name, field in kind.field_dict.items():
-            target[name] = _copy(context, builder, field, origin[name])
-        for name, field in kind.field_dict.items():
-            # A generator cannot be copied here, and sharing it would tie the copies together: count it as not set.
-            if kind.checked and isinstance(unwrapped(field), types.NumPyRandomGeneratorType):
-                absent = builder.not_(_is_present(context, builder, field, origin[name]))
-                target[flag_of(name)] = builder.and_(absent, origin[flag_of(name)])
-        return context.get_dummy_value()
-
-    return types.none(kind, same_kind), codegen
-
-
-@intrinsic
-def _copied(_: Any, kind: Any) -> Any:
+def copied(_: Any, kind: Any) -> Any:
     return kind(kind), lambda context, builder, _, args: _copy(context, builder, kind, args[0])
 
 
@@ -204,25 +204,20 @@ def _copied(_: Any, kind: Any) -> Any:
 def _clone(instance: Any) -> Any:
     kind = instance
 
-    def clone_struct(instance: Any) -> Any:
-        copy = structref.new(kind)
-        _copy_fields(copy, instance)
-        return copy
-
     def clone_list(instance: Any) -> Any:
         copy = empty(kind)
         for item in instance:
-            copy.append(_copied(item))
+            copy.append(copied(item))
         return copy
 
     def clone_dict(instance: Any) -> Any:
         copy = empty(kind)
         for key, value in instance.items():
-            copy[key] = _copied(value)
+            copy[key] = copied(value)
         return copy
 
-    if isinstance(kind, types.BaseTuple):
-        return lambda instance: _copied(instance)
+    if isinstance(kind, Struct | types.BaseTuple):
+        return lambda instance: copied(instance)
     if isinstance(kind, types.Array):
         return lambda instance: instance.copy() if instance.size else instance
-    return clone_struct if isinstance(kind, Struct) else clone_list if isinstance(kind, types.List) else clone_dict
+    return clone_list if isinstance(kind, types.List) else clone_dict

@@ -9,18 +9,13 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation.primitives import checked_arm
 from delayed_bandit_env.envs import observations, rendering, resets
-from delayed_bandit_env.envs.episode import Episode, summary_size
+from delayed_bandit_env.envs.episode import REGRETS, Episode
 from delayed_bandit_env.envs.presets import PRESETS
+from delayed_bandit_env.envs.stepper import Stepper
 from delayed_bandit_env.game.bandit import Bandit
-from delayed_bandit_env.game.game import Game
-from delayed_bandit_env.game.ledger import Ledger
-from delayed_bandit_env.game.tape import for_python
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.protocols import Feedback
 from delayed_bandit_env.text import build
-
-BLOCK_STEPS = 2**11
-BLOCK_CELLS = 2**19
 
 
 class DelayedBanditEnv(gym.Env[Any, Any]):
@@ -40,7 +35,7 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
     pull's own reward, as a training signal.
 
     ## Episode end
-    `terminated` at the horizon, with `regret` and `pseudo_regret` in `info`.
+    `terminated` at the horizon, with `regret`, `pseudo_regret` and `dynamic_regret` in `info`.
 
     ## Arguments
     Every id takes `observation`, `reward` and `render_mode`, and:
@@ -81,71 +76,43 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
         self.action_space = gym.spaces.Discrete(self.n_arms)
         self.observation_space = observations.observation_space(observation, self.bandit)
         self._shape = observations.shaper(observation, self.n_arms)
-        self._episode = Episode(Game(self.n_arms, self.horizon, self.bandit.lag), pays_at_once=reward == "immediate")
-        self._episode.over = True
+        self._stepper = Stepper(self.new_episode())
+        self._over = True
+
+    def new_episode(self) -> Episode:
+        return Episode(self.bandit.new_game(), pays_at_once=self.reward == "immediate")
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         resets.check_options(options)
         super().reset(seed=None if seed is None else checks.whole("seed", seed))
         tape_seed, episode = resets.next_episode(self.np_random, self.np_random_seed)
-        self._reel = self.bandit.reel(noise.episode_keys(np.array([tape_seed], np.uint64), episode))
-        self._load_block()
-        self._episode.reset()
-        self._summary = np.zeros(summary_size(self.n_arms), np.float32)
-        self._cells: Any = memoryview(self._summary)  # type: ignore[arg-type]
+        self._stepper.reset(self.bandit.reel(noise.episode_keys(np.array([tape_seed], np.uint64), episode)))
+        self._over = False
         self._history = rendering.History(self.n_arms, self.horizon) if self.render_mode else None
-        return () if self.observation == "sets" else self._shape(self._summary), {"feedback": ()}
+        return () if self.observation == "sets" else self._shape(self._stepper.summary), {"feedback": ()}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        episode = self._episode
-        if episode.over:
+        if self._over:
             raise ResetNeeded("step needs a reset first: the episode has ended, or has not begun")
-        arm = action if type(action) is int and 0 <= action < self.n_arms else checked_arm(action, self.n_arms)
-        game = episode.game
-        if game.steps == self._tape.stop:
-            self._load_block()
-        paid = episode.step(self._quick_tape, 0, arm, self._cells)
-
-        flight, count = game.in_flight, episode.n_arrivals
-        if count == 1:  # the usual case, spared a loop
-            slot = episode.arrivals[0]
-            feedback: Any = (_new_tuple(Feedback, (flight.step[slot], flight.item[slot], flight.value[slot])),)
-        else:
-            feedback = _read_slots(flight, episode.arrivals[:count]) if count else ()
+        arm, stepper = checked_arm(action, self.n_arms), self._stepper
+        if stepper.left == 0:
+            stepper.load_block()
+        paid, arrivals, self._over = stepper.step(arm)
+        stepper.left -= 1
+        feedback = tuple(map(Feedback._make, map(stepper.arrival, range(arrivals)))) if arrivals else ()
         info: dict[str, Any] = {"feedback": feedback}
-        if episode.over:
-            info.update(regret=game.regret, pseudo_regret=game.pseudo_regret)
+        if self._over:
+            info.update(zip(REGRETS, stepper.regrets(), strict=True))
         if self._history:
             self._history.record(arm, feedback)
-        observation = observations.as_set(feedback) if self.observation == "sets" else self._shape(self._summary)
-        return observation, paid, episode.over, False, info
+        observation = observations.as_set(feedback) if self.observation == "sets" else self._shape(stepper.summary)
+        return observation, paid, self._over, False, info
 
     def render(self) -> Any:
         if not hasattr(self, "_history"):
             raise ResetNeeded("render needs a reset first")
         return self._history and self._history.render(self.render_mode)
 
-    def _load_block(self) -> None:
-        self._tape = self._reel.advance(max(1, min(BLOCK_STEPS, BLOCK_CELLS // self.n_arms)))
-        self._quick_tape = for_python(self._tape)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("_cells", "_quick_tape")}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "_tape" in state:
-            self._cells = memoryview(self._summary)  # type: ignore[arg-type]
-            self._quick_tape = for_python(self._tape)
-
 
 class ResetNeeded(gym.error.ResetNeeded, InputError):
     pass
-
-
-_new_tuple = tuple.__new__  # twice as fast as calling a NamedTuple
-
-
-def _read_slots(flight: Ledger, slots: list[int]) -> tuple[Feedback, ...]:
-    steps, arms, rewards = flight.step, flight.item, flight.value
-    return tuple([_new_tuple(Feedback, (steps[slot], arms[slot], rewards[slot])) for slot in slots])

@@ -1,30 +1,8 @@
-"""A game as a reinforcement learner sees it: the summary observation and the reward paid at each step."""
-
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+"""A game as a reinforcement learner sees it: a summary, and the reward paid at each step."""
 
 from delayed_bandit_env.compilation import cold, compilable, hot
-from delayed_bandit_env.compilation.primitives import (
-    FloatBuffer,
-    IntBuffer,
-    doubled,
-    float_buffer,
-    int_buffer,
-)
-from delayed_bandit_env.game.game import Game
-from delayed_bandit_env.game.ledger import NONE
-from delayed_bandit_env.game.tape import Tape
-
-FEATURES = ("arrived", "arrived_sum", "mean", "mean_per_pull", "observed", "pending")
-"""The summary is these, each with a number for every arm, and then the time."""
-
-Summary = NDArray[np.float32]
-
-
-def summary_size(n_arms: int) -> int:
-    return len(FEATURES) * n_arms + 1
+from delayed_bandit_env.envs.summary import Summariser, Summary
+from delayed_bandit_env.game.game import Game, Stretch
 
 
 @compilable
@@ -33,95 +11,67 @@ class Episode:
     pays_at_once: bool
     over: bool
     paid: float
-    pulls: FloatBuffer
-    seen: FloatBuffer
-    sums: FloatBuffer
-    arrivals: IntBuffer
-    """The first `n_arrivals` are this step's slots in `game.in_flight`."""
-    n_arrivals: int
 
     def __init__(self, game: Game, pays_at_once: bool) -> None:
-        self.game = game
-        self.pays_at_once = pays_at_once
+        self.game, self.pays_at_once = game, pays_at_once
 
+    @cold
     def reset(self) -> None:
         self.game.reset()
         self.over, self.paid = False, 0.0
-        n_arms = self.game.n_arms
-        self.pulls, self.seen, self.sums = float_buffer(n_arms), float_buffer(n_arms), float_buffer(n_arms)
-        self.arrivals, self.n_arrivals = int_buffer(16), 0
 
     @hot
-    def step(self, tape: Tape, run: int, arm: int, summary: Any) -> float:
-        """Play a checked arm, bring `summary` up to date from the last step's, and return what is paid."""
-        game, pulls = self.game, self.pulls
-        flight, n_arms, horizon = game.in_flight, game.n_arms, game.horizon
-        count = self.n_arrivals
-        while count:
-            count -= 1
-            source = flight.item[self.arrivals[count]]
-            summary[source] = summary[n_arms + source] = 0.0
-        if not game.pull(tape, run, arm):
-            self.over, self.n_arrivals = True, 0
-            return 0.0 if self.pays_at_once else game.total_reward - self.paid
-
-        seen, sums, arrived = self.seen, self.sums, 0.0
-        pulls[arm] += 1.0
-        slot = game.first_arrival()
-        while slot != NONE:
-            source, reward = flight.item[slot], flight.value[slot]
-            if count == len(self.arrivals):
-                self._make_room()
-            self.arrivals[count] = slot
-            count += 1
-            arrived += reward
-            answers = seen[source] = seen[source] + 1.0
-            total = sums[source] = sums[source] + reward
-            summary[source] += 1.0
-            summary[n_arms + source] += reward
-            summary[2 * n_arms + source] = total / answers
-            summary[4 * n_arms + source] = answers / horizon
-            if source != arm:
-                self._show_pulls(source, summary)
-            slot = game.next_arrival()
-        self._show_pulls(arm, summary)
-        summary[6 * n_arms] = game.steps / horizon
-
-        self.n_arrivals = count
-        if game.steps == horizon:
-            self.over = True
-            arrived = game.total_reward - self.paid
-        self.paid += arrived
-        return game.last_reward if self.pays_at_once else arrived
-
-    @hot
-    def _show_pulls(self, arm: int, summary: Summary) -> None:
-        game, pulls = self.game, self.pulls[arm]
-        summary[3 * game.n_arms + arm] = self.sums[arm] / pulls
-        summary[5 * game.n_arms + arm] = (pulls - self.seen[arm]) / game.horizon
-
-    @cold
-    def _make_room(self) -> None:
-        self.arrivals = doubled(self.arrivals)
+    def step(self, stretch: Stretch, run: int, arm: int, summariser: Summariser, cells: Summary) -> float:
+        """Play a checked arm, and return what is paid."""
+        game = self.game
+        summariser.choose(run, arm)
+        played = game.turn(stretch, run, summariser)
+        if played:
+            summariser.count_pull(game.steps, cells)
+        due = summariser.arrived
+        if not played or game.steps == game.horizon:
+            self.over, due = True, game.total_reward - self.paid
+        self.paid += due
+        if self.pays_at_once:
+            return game.last_reward if played else 0.0
+        return due
 
 
-class UndelayedSummary:
-    """The summary that a bandit without delay would show, for rewards that come from elsewhere."""
+@compilable
+class Solo:
+    """One episode at a time, with answers in plain numbers. `Fleet` is its counterpart for many."""
 
-    start = stop = 0
+    episode: Episode
+    summariser: Summariser
 
-    def __init__(self, n_arms: int, horizon: int) -> None:
-        self.summary = np.zeros(summary_size(n_arms), np.float32)
-        self.episode = Episode(Game(n_arms, horizon, lag=0), pays_at_once=True)
+    def __init__(self, episode: Episode) -> None:
+        self.episode, self.summariser = episode, Summariser(episode.game.n_arms, episode.game.horizon)
+
+    def reset(self) -> None:
         self.episode.reset()
+        self.summariser.reset()
 
-    def record(self, arm: int, reward: float) -> None:
-        self.reward = reward
-        self.episode.step(self, 0, arm, self.summary.data)
+    @hot
+    def step(self, stretch: Stretch, summary: Summary, arm: int) -> tuple[float, int, bool]:
+        """The pay, the number of arrivals, and whether the episode is over."""
+        summariser = self.summariser
+        summariser.clear(summary)
+        paid = self.episode.step(stretch, 0, arm, summariser, summary)
+        summariser.absorb(summary)
+        return paid, summariser.used // 4, self.episode.over
 
-    def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float]:
-        """It is its own tape, which pays the reward just recorded."""
-        return self.reward, 0.0, 0.0
+    @hot
+    def arrival(self, index: int) -> tuple[int, int, float]:
+        """One of this step's: the step and the arm of its pull, and its reward."""
+        arrivals = self.summariser.arrivals
+        return int(arrivals[4 * index + 1]), int(arrivals[4 * index + 2]), arrivals[4 * index + 3]
 
-    def delay(self, run: int, step: int, arm: int, reward: float) -> float:
-        return 0.0
+    @hot
+    def regrets(self) -> tuple[float, float, float]:
+        """In the order of `REGRETS`."""
+        game = self.episode.game
+        return game.regret, game.pseudo_regret, game.dynamic_regret
+
+
+REGRETS = ("regret", "pseudo_regret", "dynamic_regret")
+"""What the last `info` adds."""

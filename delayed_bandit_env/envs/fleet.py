@@ -5,10 +5,12 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from delayed_bandit_env.compilation import cold, compilable, hot
-from delayed_bandit_env.compilation.primitives import FloatBuffer, checked_arm, clone, doubled, float_buffer
-from delayed_bandit_env.envs.episode import Episode, summary_size
-from delayed_bandit_env.game.tape import Tape
+from delayed_bandit_env.compilation import compilable, hot
+from delayed_bandit_env.compilation.primitives import FloatBuffer, checked_arm, clone
+from delayed_bandit_env.envs.episode import Episode
+from delayed_bandit_env.envs.summary import Summariser, Summary
+from delayed_bandit_env.game.game import Stretch
+from delayed_bandit_env.game.scores import Scores
 from delayed_bandit_env.protocols import Feedback, Floats, Ints
 
 E = TypeVar("E", bound=Episode)
@@ -20,61 +22,46 @@ class Fleet(Generic[E]):
 
     prototype: E
     episodes: list[E]
-    summaries: np.ndarray[tuple[int, int], np.dtype[np.float32]]
+    summariser: Summariser
+    cells: Summary
     paid: Floats
-    arrivals: FloatBuffer
-    """Four numbers for each: copy, step, arm and reward."""
 
     def __init__(self, prototype: E, copies: int) -> None:
         self.prototype, self.episodes = prototype, []
-        self.summaries = np.zeros((copies, summary_size(prototype.game.n_arms)), np.float32)
-        self.paid = np.zeros(copies)
+        self.summariser = Summariser(prototype.game.n_arms, prototype.game.horizon, copies)
+        self.cells, self.paid = np.zeros(copies * self.summariser.size, np.float32), np.zeros(copies)
 
     def reset(self) -> None:
-        self.summaries.fill(0)
-        self.arrivals = float_buffer(1024)
+        self.cells.fill(0)
+        self.summariser.reset()
         while len(self.episodes) < len(self.paid):
             self.episodes.append(clone(self.prototype))
         for copy in range(len(self.paid)):
             self.episodes[copy].reset()
 
-    def step(self, tape: Tape, actions: Ints) -> Any:
+    def step(self, stretch: Stretch, actions: Ints) -> FloatBuffer:
         """The step's arrivals, in a new array."""
-        used = self._play(tape, actions)
-        return self.arrivals[:used].copy()
+        self._play(stretch, actions)
+        return self.summariser.arrivals[: self.summariser.used].copy()
 
-    def scores(self) -> Floats:
-        """Rows of pseudo-regret, regret, reward and steps, with a column for each copy."""
-        table = np.empty((4, len(self.paid)))
+    def note(self, scores: Scores, point: int) -> None:
+        """Write down the totals so far, and a point of the curves for the copies that stand at that checkpoint."""
         for copy in range(len(self.paid)):
             game = self.episodes[copy].game
-            table[0, copy], table[1, copy] = game.pseudo_regret, game.regret
-            table[2, copy], table[3, copy] = game.total_reward, game.steps
-        return table
+            scores.note_totals(copy, game)
+            if game.steps == scores.checkpoints[point]:
+                scores.note_checkpoint(copy, point, game)
 
     @hot
-    def _play(self, tape: Tape, actions: Ints) -> int:
+    def _play(self, stretch: Stretch, actions: Ints) -> None:
         for copy in range(len(actions)):  # all first, so that a bad action leaves every copy as it was
             checked_arm(actions[copy], self.prototype.game.n_arms)
-        used = 0
+        self.summariser.clear(self.cells)
         for copy in range(len(actions)):
             episode = self.episodes[copy]
-            if episode.over:
-                continue
-            self.paid[copy] = episode.step(tape, copy, actions[copy], self.summaries[copy])
-            flight = episode.game.in_flight
-            for index in range(episode.n_arrivals):
-                if used == len(self.arrivals):
-                    self._make_room()
-                arrivals, slot = self.arrivals, episode.arrivals[index]
-                arrivals[used], arrivals[used + 1] = copy, flight.step[slot]
-                arrivals[used + 2], arrivals[used + 3] = flight.item[slot], flight.value[slot]
-                used += 4
-        return used
-
-    @cold
-    def _make_room(self) -> None:
-        self.arrivals = doubled(self.arrivals)
+            if not episode.over:
+                self.paid[copy] = episode.step(stretch, copy, actions[copy], self.summariser, self.cells)
+        self.summariser.absorb(self.cells)
 
 
 class FeedbackBatch:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
 from operator import itemgetter
 from typing import Any
 
@@ -10,8 +9,8 @@ import numpy as np
 from gymnasium import spaces
 
 from delayed_bandit_env.checks import MAX_HORIZON
-from delayed_bandit_env.envs.episode import FEATURES, Summary
 from delayed_bandit_env.envs.index_space import Index
+from delayed_bandit_env.envs.summary import FEATURES, Summary, places
 from delayed_bandit_env.game.bandit import Bandit
 from delayed_bandit_env.protocols import Feedback, within_unit
 
@@ -23,22 +22,12 @@ def shaper(form: str, n_arms: int, batched: bool = False) -> Callable[[Summary],
     """A function from the flat summary, or a row of it for each copy, to a new observation."""
     if form == "flat":
         return np.ndarray.copy
-    edges = [index * n_arms for index in range(len(FEATURES) + 1)]
-    parts: list[Any] = [slice(start, stop) for start, stop in pairwise([*edges, None])]
-    return partial(_as_dict, itemgetter(*[(slice(None), part) if batched else part for part in parts]))
+    parts = [(slice(None), place) if batched else place for place in places(n_arms).values()]
+    return partial(_as_dict, itemgetter(*parts))
 
 
 def _as_dict(split: Callable[[Summary], tuple[Summary, ...]], summary: Summary) -> dict[str, Summary]:
-    arrived, arrived_sum, mean, mean_per_pull, observed, pending, time = split(summary.copy())
-    return {  # spelled out, because building it from FEATURES would add a tenth to a step's time
-        "arrived": arrived,
-        "arrived_sum": arrived_sum,
-        "mean": mean,
-        "mean_per_pull": mean_per_pull,
-        "observed": observed,
-        "pending": pending,
-        "time": time,
-    }
+    return dict(zip(FEATURES, split(summary.copy())))  # noqa: B905 - the check would add a tenth to a step's time
 
 
 def as_set(feedback: tuple[Feedback, ...]) -> tuple[Any, ...]:
@@ -60,8 +49,8 @@ def observation_space(form: str, bandit: Bandit) -> spaces.Space[Any]:
     }
     summary = spaces.Dict(
         {
-            name: spaces.Box(*bounds.get(name, (0.0, 1.0)), shape=(1 if name == "time" else bandit.n_arms,))
-            for name in (*FEATURES, "time")
+            name: spaces.Box(*bounds.get(name, (0.0, 1.0)), shape=(place.stop - place.start,))
+            for name, place in places(bandit.n_arms).items()
         }
     )
     return summary if form == "summary" else spaces.flatten_space(summary)

@@ -8,12 +8,12 @@ from gymnasium.vector.utils import batch_space
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.compilation.native import Native
+from delayed_bandit_env.compilation.native import Native, twin_of
 from delayed_bandit_env.envs import observations, rendering, resets
 from delayed_bandit_env.envs.env import DelayedBanditEnv, ResetNeeded
-from delayed_bandit_env.envs.episode import Episode
+from delayed_bandit_env.envs.episode import REGRETS
 from delayed_bandit_env.envs.fleet import FeedbackBatch, Fleet
-from delayed_bandit_env.game.game import Game
+from delayed_bandit_env.game.scores import Scores
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.noise import Keys
 from delayed_bandit_env.protocols import Floats, Ints
@@ -44,13 +44,12 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
         self.action_space = batch_space(single.action_space, self.num_envs)
         self.observation_space = batch_space(single.observation_space, self.num_envs)
         self._shape = observations.shaper(single.observation, single.n_arms, batched=True)
-        game = Game(single.n_arms, single.horizon, self.bandit.lag)
-        self._fleet = Fleet(Episode(game, single.reward == "immediate"), self.num_envs)
-        self._native = Native(self._fleet)
+        self._fleet = Fleet(single.new_episode(), self.num_envs)
+        self._native = twin_of(self._fleet)
         self._seeds, self._episodes = np.zeros((2, self.num_envs), np.uint64)
         self._has_own_seed = np.zeros(self.num_envs, np.bool_)
         self._last_generator: np.random.Generator | None = None
-        self._tape: Native | None = None
+        self._stretch: Native | None = None
         self._play: Any = None
         self._everyone = np.ones(self.num_envs, np.bool_)
 
@@ -70,7 +69,7 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
         return self._report(np.empty(0))
 
     def step(self, actions: Any) -> tuple[Any, Floats, Any, Any, dict[str, Any]]:
-        if self._tape is None:
+        if self._stretch is None:
             raise ResetNeeded("step needs a reset first")
         ended, never = np.zeros(self.num_envs, np.bool_), np.zeros(self.num_envs, np.bool_)
         if self._steps == self.single.horizon:
@@ -79,14 +78,15 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
         arms = self._as_arms(actions)
         if self._steps == self._stop:
             self._load_block()
-        self._play = self._play or self._native.method("step", self._tape, arms)
-        observation, info = self._report(self._play(self._tape.handle, arms))
+        self._play = self._play or self._native.method("step", self._stretch, arms)
+        observation, info = self._report(self._play(self._stretch.handle, arms))
         self._steps += 1
         if self._steps == self.single.horizon:
             ended[:] = True
-            pseudo_regret, regret = self.scores()[:2]
-            info.update(regret=regret, _regret=ended.copy())
-            info.update(pseudo_regret=pseudo_regret, _pseudo_regret=ended.copy())
+            scores = Scores(self.num_envs, self.single.n_arms, np.array([self._steps]))
+            self.note(scores, 0)
+            for name in REGRETS:
+                info[name], info[f"_{name}"] = getattr(scores, name).copy(), ended.copy()
         for copy, history in enumerate(self._histories):
             history.record(arms[copy], info["feedback"][copy])
         return observation, self._fleet.paid.copy(), ended, never, info
@@ -98,12 +98,13 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
             return tuple(self._seeds.tolist())
         return super().np_random_seed
 
-    def scores(self) -> Floats:
-        """So far, rows of pseudo-regret, regret, reward and steps. For scoring only: they reveal the arms."""
-        return np.asarray(self._native.method("scores")())
+    def note(self, scores: Scores, point: int) -> None:
+        """Write the totals so far on a score sheet. For scoring only: they reveal the arms."""
+        sheet = twin_of(scores)
+        self._native.method("note", sheet, point)(sheet.handle, point)
 
     def render(self) -> Any:
-        if self._tape is None:
+        if self._stretch is None:
             raise ResetNeeded("render needs a reset first")
         return tuple(history.render(self.render_mode) for history in self._histories) or None
 
@@ -134,20 +135,19 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
         return arms.astype(np.int64)
 
     def _load_block(self) -> None:
-        block = self.reel.advance(max(1, BLOCK_CELLS // (self.num_envs * self.single.n_arms)))
-        self._stop = block.stop
-        self._tape = Native(block, self._tape.kind if self._tape else None)
+        stretch = self.reel.advance(max(1, BLOCK_CELLS // (self.num_envs * self.single.n_arms)))
+        self._stop, self._stretch = stretch.stop, twin_of(stretch)
 
     def _report(self, arrivals: Floats) -> tuple[Any, dict[str, Any]]:
         feedback = FeedbackBatch(arrivals, self.num_envs)
         info = {"feedback": feedback, "_feedback": self._everyone.copy()}
         if self.single.observation == "sets":
             return tuple(map(observations.as_set, feedback)), info
-        return self._shape(self._fleet.summaries), info
+        return self._shape(self._fleet.cells.reshape(self.num_envs, -1)), info
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_fleet": self._native.to_python(), "_native": None, "_play": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._native = Native(self._fleet)
+        self._native = twin_of(self._fleet)

@@ -1,6 +1,6 @@
 """Scores agents on an environment, all on the same tapes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import Any
 
@@ -10,14 +10,18 @@ from numpy.typing import ArrayLike
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_RUNS, InputError
 from delayed_bandit_env.evaluation import scheduling
-from delayed_bandit_env.evaluation.batched import play_batched
+from delayed_bandit_env.evaluation.callbacks import Figure
 from delayed_bandit_env.evaluation.environments import as_bandit
-from delayed_bandit_env.evaluation.job import Job
+from delayed_bandit_env.evaluation.job import Job, Tick
+from delayed_bandit_env.evaluation.lockstep import Lockstep
+from delayed_bandit_env.evaluation.matches import Matches
 from delayed_bandit_env.evaluation.result import Result
+from delayed_bandit_env.game.scores import Scores
 from delayed_bandit_env.needs import require
 from delayed_bandit_env.players import as_player
 from delayed_bandit_env.players.exits import no_exit
 from delayed_bandit_env.processes import noise
+from delayed_bandit_env.processes.noise import Keys
 from delayed_bandit_env.protocols import Ints
 
 CURVE_POINTS = 100
@@ -39,9 +43,9 @@ def evaluate_many(
     jobs: int | None = None,
     executor: Executor | None = None,
     checkpoints: ArrayLike | None = None,
-    trace: str | Callable[[Any], Any] | None = None,
+    trace: Figure | None = None,
     compile: bool = True,
-    progress: bool | scheduling.Tick | None = None,
+    progress: bool | Tick | None = None,
 ) -> list[Result]:
     """Score several agents, drawing each tape once. Run `i` depends only on `env`, `seed` and `i`.
 
@@ -67,38 +71,34 @@ def evaluate_many(
         require(player.needs, bandit.problem())
     if trace is not None and any(player.predicts for player in players):
         raise InputError("a model or a function has no figure to trace")
-    results = []
+    form = getattr(getattr(env, "unwrapped", None), "observation", "summary")
+    results: dict[int, Result] = {}
     with no_exit(), scheduling.progress_bar(len(agents) * len(seeds) * bandit.horizon, progress) as tick:
-        job = Job([player for player in players if not player.predicts], bandit, len(seeds), marks, trace, compile)
-        if job.players:
-            all_scores, uniform_regret = scheduling.run(job, seeds, jobs, executor, tick)
-            outcomes = zip(all_scores, job.trace_shapes, job.compiled, strict=True)
-        for player in players:
-            if player.predicts:
-                form = getattr(getattr(env, "unwrapped", None), "observation", "summary")
-                scores, uniform_regret = play_batched(player.prototype, bandit, form, seeds, marks, tick)
-                compiled = False
-            else:
-                scores, shape, compiled = next(outcomes)
-            results.append(
-                Result(
-                    agent=player.name,
-                    environment=repr(bandit),
-                    seeds=seeds.tolist(),
-                    uniform_regret=uniform_regret,
-                    pseudo_regret=scores.pseudo_regret,
-                    regret=scores.regret,
-                    reward=scores.reward,
-                    steps=scores.steps,
-                    checkpoints=marks,
-                    regret_curves=scores.regret_curves,
-                    reward_curves=scores.reward_curves,
-                    trace=None if trace is None else scores.traces.reshape(len(seeds), len(marks), *shape),
-                    compiled=compiled,
-                    memorised=not bandit.arms_move and player.trained,
-                )
+        seated = [index for index, player in enumerate(players) if not player.predicts]
+        work: list[tuple[list[int], Job]] = [
+            ([index], Lockstep(player, bandit, marks, form)) for index, player in enumerate(players) if player.predicts
+        ]
+        if seated:
+            work.append(
+                (seated, Matches([players[index] for index in seated], bandit, marks, len(seeds), trace, compile))
             )
-    return results
+        for places, job in work:
+            for place, scores in enumerate(scheduling.run(job, seeds, jobs, executor, tick)):
+                results[places[place]] = _result(job, place, scores, seeds, traced=trace is not None)
+    return [results[index] for index in range(len(players))]
+
+
+def _result(job: Job, place: int, scores: Scores, seeds: Keys, traced: bool) -> Result:
+    columns = {name: rows for name, rows in vars(scores).items() if name != "traces"}
+    return Result(
+        agent=job.players[place].name,
+        environment=repr(job.bandit),
+        seeds=seeds.tolist(),
+        trace=scores.traces.reshape(*scores.traces.shape[:2], *job.trace_shapes[place]) if traced else None,
+        compiled=job.compiled[place],
+        memorised=not job.bandit.arms_move and job.players[place].trained,
+        **columns,
+    )
 
 
 def even_checkpoints(horizon: int, points: int) -> ArrayLike:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from delayed_bandit_env.protocols import Floats, Ints
 from delayed_bandit_env.reporting.statistics import Estimate, estimate
@@ -20,12 +20,19 @@ class Result:
     environment: str
     seeds: list[int]
     pseudo_regret: Floats
+    """Expected rewards against those of the best fixed arm."""
     regret: Floats
+    """Drawn rewards against those of the same arm."""
+    dynamic_regret: Floats
+    """Expected rewards against those of the best arm at each step. It is the pseudo-regret if arms do not change."""
     reward: Floats
     steps: Ints
     """How many steps each run played. Only a log can end a run before the horizon."""
     uniform_regret: Floats
     """Uniform play's exact expected pseudo-regret in each run."""
+    uniform_dynamic_regret: Floats
+    pulls: NDArray[np.int32]
+    """How often each arm was played, with the arms as they were listed, whatever the shuffle."""
     checkpoints: Ints
     regret_curves: Floats
     """The pseudo-regret after each checkpoint's number of steps; NaN after a run's end."""
@@ -38,6 +45,11 @@ class Result:
     def curve(self) -> Estimate:
         """The mean pseudo-regret at each checkpoint, with its 95% band as `low` and `high`."""
         return estimate(self.regret_curves)
+
+    @property
+    def pull_shares(self) -> Floats:
+        """Each arm's share of a run's pulls."""
+        return self.pulls / np.maximum(self.steps, 1)[:, None]
 
     def quantiles(self, levels: ArrayLike = (0.05, 0.5, 0.95)) -> Floats:
         """The pseudo-regret across runs: a row for each level, and a column for each checkpoint."""
@@ -56,21 +68,25 @@ class Result:
         ]
         if self.steps.min() < self.checkpoints[-1]:
             lines[-1] = f"  ended early    after {self.steps.min():,} to {self.steps.max():,} steps"
+        if not np.array_equal(self.dynamic_regret, self.pseudo_regret):
+            uniform = self.uniform_dynamic_regret.mean()
+            lines.append(f"  dynamic regret {estimate(self.dynamic_regret):.2f} (uniform play {uniform:.2f})")
         return "\n".join([*lines, f"  MEMORISED      {MEMORISED}"] if self.memorised else lines)
 
     def __repr__(self) -> str:
         return self.summary()
 
     def to_dict(self) -> dict[str, Any]:
-        """Plain data for JSON: each regret with its interval and its runs, and the mean curve."""
+        """For JSON: each regret with its interval and its runs, the arms' mean shares, and the mean curve."""
+        regrets = {"pseudo_regret": self.pseudo_regret, "regret": self.regret, "dynamic_regret": self.dynamic_regret}
         return {
             "agent": self.agent,
             "environment": self.environment,
             "runs": len(self.seeds),
             "compiled": self.compiled,
             "memorised": self.memorised,
-            "pseudo_regret": {**estimate(self.pseudo_regret).to_dict(), "runs": self.pseudo_regret.tolist()},
-            "regret": {**estimate(self.regret).to_dict(), "runs": self.regret.tolist()},
+            **{name: {**estimate(runs).to_dict(), "runs": runs.tolist()} for name, runs in regrets.items()},
+            "pull_shares": self.pull_shares.mean(axis=0).tolist(),
             "curve": {"steps": self.checkpoints.tolist(), **self.curve.to_dict()},
         }
 

@@ -4,24 +4,20 @@ import contextlib
 import functools
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 
 import numpy as np
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.compilation.checked.watch import stop_when
-from delayed_bandit_env.evaluation.job import Job, Outcome
-from delayed_bandit_env.evaluation.match import Scores
+from delayed_bandit_env.evaluation.job import Job, Tick
 from delayed_bandit_env.evaluation.workers import Batches, ExecutorError, gather, play_on
+from delayed_bandit_env.game.scores import Scores
 from delayed_bandit_env.processes.noise import Keys
-
-Tick = Callable[[int], None]
 
 WORTH_PROCESSES = 2.0
 """Seconds of interpreted work left, below which starting processes costs more than it saves."""
-WORTH_A_BATCH = 2**17
-"""Steps by arms. Less work than this is not split further."""
 
 
 def count_jobs(jobs: int | None) -> int:
@@ -50,29 +46,28 @@ def progress_bar(total: int, shown: bool | Tick | None, label: str = "") -> Iter
         yield bar.update  # type: ignore[misc]
 
 
-def run(job: Job, seeds: Keys, jobs: int | None, executor: Executor | None, tick: Tick) -> Outcome:
+def run(job: Job, seeds: Keys, jobs: int | None, executor: Executor | None, tick: Tick) -> list[Scores]:
+    """Each player's scores."""
     scores: list[Scores] = []
-    uniform_regret = np.empty(len(seeds))
-    for first, (parts, uniform_part) in _outcomes(job, seeds, jobs, executor, tick):
-        if len(uniform_part) == len(seeds):
-            return parts, uniform_part
+    for first, parts in _outcomes(job, seeds, jobs, executor, tick):
+        if len(parts[0].steps) == len(seeds):
+            return parts
         scores = scores or job.blank_scores(len(seeds))
-        uniform_regret[first : first + len(uniform_part)] = uniform_part
         for whole, part in zip(scores, parts, strict=True):
             whole.put(first, part)
-    return scores, uniform_regret
+    return scores
 
 
 def _outcomes(
     job: Job, seeds: Keys, jobs: int | None, executor: Executor | None, tick: Tick
-) -> Iterator[tuple[int, Outcome]]:
+) -> Iterator[tuple[int, list[Scores]]]:
     workers, compiled = count_jobs(jobs), all(job.compiled)
     size = job.batch_runs
     if workers > 1 or executor:
-        least = WORTH_A_BATCH // (job.bandit.horizon * job.bandit.n_arms) if compiled else 1
+        job.prepare(seeds)
         # Equal batches, and a few for each worker, so that all finish together.
         rounds = max(2 if compiled and not executor else 8, -(-len(seeds) // (size * workers)))
-        size = min(size, max(1, least, -(-len(seeds) // (rounds * workers))))
+        size = min(size, max(1, job.least_runs, -(-len(seeds) // (rounds * workers))))
     batches = {first: seeds[first : first + size] for first in range(0, len(seeds), size)}
 
     if executor is not None:
@@ -80,8 +75,6 @@ def _outcomes(
             _require_agreement(executor, job, seeds[:1])
         yield from _elsewhere(executor, job, batches, tick)
         return
-    if workers > 1:
-        job.prepare(seeds)
     if compiled and min(workers, len(batches)) > 1:
         yield from _on_threads(job, batches, workers, tick)
     else:
@@ -96,7 +89,7 @@ def _outcomes(
                         return
 
 
-def _on_threads(job: Job, batches: Batches, workers: int, tick: Tick) -> Iterator[tuple[int, Outcome]]:
+def _on_threads(job: Job, batches: Batches, workers: int, tick: Tick) -> Iterator[tuple[int, list[Scores]]]:
     """Compiled code releases the GIL, so threads use every core and cost nothing to start."""
     abandoned, lock = threading.Event(), threading.Lock()
 
@@ -131,7 +124,7 @@ def _leave_ctrl_c_to_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
-def _agrees(pool: Executor, job: Job, seeds: Keys, outcome: Outcome) -> bool:
+def _agrees(pool: Executor, job: Job, seeds: Keys, outcome: list[Scores]) -> bool:
     """Whether a worker repeats a run that was played here. A snapshot cannot hold a patched library, for one."""
     try:
         return _same_first_run(dict(play_on(pool, job, {0: seeds}))[0], outcome)
@@ -148,12 +141,12 @@ def _require_agreement(executor: Executor, job: Job, seeds: Keys) -> None:
         )
 
 
-def _same_first_run(outcome: Outcome, other: Outcome) -> bool:
-    pairs = zip(outcome[0], other[0], strict=True)
+def _same_first_run(outcome: list[Scores], other: list[Scores]) -> bool:
+    pairs = zip(outcome, other, strict=True)
     return all(np.allclose(one.regret_curves[0], two.regret_curves[0], 1e-9, equal_nan=True) for one, two in pairs)
 
 
-def _elsewhere(executor: Executor, job: Job, batches: Batches, tick: Tick) -> Iterator[tuple[int, Outcome]]:
+def _elsewhere(executor: Executor, job: Job, batches: Batches, tick: Tick) -> Iterator[tuple[int, list[Scores]]]:
     for first, outcome in play_on(executor, job, batches):
-        tick(len(outcome[1]) * job.bandit.horizon * len(job.players))
+        tick(len(outcome[0].steps) * job.bandit.horizon * len(job.players))
         yield first, outcome

@@ -1,37 +1,41 @@
-"""How the run loop reaches an agent: inside the same machine code, or by calling back to Python."""
+"""How the run loop reaches a compiled agent: through function pointers, or inside the same machine code."""
 
 import ctypes
-from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.compilation.errors import UNKNOWN_LAYOUT
-from delayed_bandit_env.compilation.primitives import ask_python, call_python, checked_arm, clone
-from delayed_bandit_env.evaluation.match import Scores
-from delayed_bandit_env.players import Player
+from delayed_bandit_env.compilation.primitives import call_compiled, checked_arm, clone
+from delayed_bandit_env.game.scores import Scores
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.noise import Keys
-from delayed_bandit_env.protocols import Ints, Problem
+from delayed_bandit_env.protocols import Agent, Problem
+
+if TYPE_CHECKING:
+    from delayed_bandit_env.compilation.kinds import Struct
+
+
+class Reading(Protocol):
+    def read(self, agent: Agent, scores: Scores, run: int, point: int) -> None: ...
 
 
 @compilable
-class NoFigure:
+class NoReading:
     @hot
-    def read(self, agent: Any, scores: Scores, run: int, point: int) -> None:
+    def read(self, agent: Agent, scores: Scores, run: int, point: int) -> None:
         pass
 
 
 @compilable
-class Figure:
+class AttributeReading:
     name: str
 
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def read(self, agent: Any, scores: Scores, run: int, point: int) -> None:
+    def read(self, agent: Agent, scores: Scores, run: int, point: int) -> None:
         scores.traces[run, point] = getattr(agent, self.name)
 
 
@@ -46,35 +50,47 @@ def _state_words(rng: np.random.Generator) -> Keys:
 
 
 @compilable
-class CompiledSeat:
-    """Starts each run from a new copy of the agent, and re-seeds one generator in place."""
+class Generators:
+    """One generator, which is re-seeded in place for each run."""
 
-    prototype: Any
-    agent: Any
-    figure: Any
-    problem: Problem
     rng: np.random.Generator
-    rng_state: Keys
+    state: Keys
     run_states: np.ndarray[tuple[int, int], np.dtype[np.uint64]]
 
-    def __init__(self, agent: Any, problem: Problem, seeds: Keys, figure: str | None) -> None:
-        self.prototype = self.agent = agent
-        self.figure = Figure(figure) if figure else NoFigure()
-        self.problem = problem
+    def __init__(self, seeds: Keys) -> None:
         self.rng = noise.agent_rng(0)
-        self.rng_state = _state_words(self.rng)
-        self.run_states = noise.agent_states(seeds)
-
-    def begin(self, run: int) -> None:
-        for word in range(4):
-            self.rng_state[word] = self.run_states[run, word]
-        self.rng_state[4] = 0
-        self.agent = clone(self.prototype)
-        self.agent.reset(clone(self.problem), self.rng)
+        self.state, self.run_states = _state_words(self.rng), noise.agent_states(seeds)
 
     @hot
-    def act(self, step: int) -> Any:
-        return self.agent.act(step)
+    def seed(self, run: int) -> None:
+        for word in range(4):
+            self.state[word] = self.run_states[run, word]
+        self.state[4] = 0
+
+
+@compilable
+class FusedSeat:
+    """The loop is compiled anew around the agent. That takes a second or two, and saves a little at each step."""
+
+    prototype: Agent
+    agent: Agent
+    reading: Reading
+    problem: Problem
+    generators: Generators
+
+    def __init__(self, twin: Any, problem: Problem, seeds: Keys, figure: str | None) -> None:
+        self.prototype = self.agent = twin
+        self.reading = AttributeReading(figure) if figure else NoReading()
+        self.problem, self.generators = problem, Generators(seeds)
+
+    def begin(self, run: int) -> None:
+        self.generators.seed(run)
+        self.agent = clone(self.prototype)
+        self.agent.reset(clone(self.problem), self.generators.rng)
+
+    @hot
+    def act(self, step: int) -> int:
+        return checked_arm(self.agent.act(step), self.problem.n_arms)
 
     @hot
     def observe(self, step: int, arm: int, reward: float) -> None:
@@ -82,68 +98,53 @@ class CompiledSeat:
 
     @hot
     def trace(self, scores: Scores, run: int, point: int) -> None:
-        self.figure.read(self.agent, scores, run, point)
+        self.reading.read(self.agent, scores, run, point)
 
 
-_BEGIN, _ACT, _OBSERVE, _TRACE, _CHECK = range(5)
+Addresses = tuple[int, int, int, int]
+_CLONE, _RESET, _ACT, _OBSERVE = range(4)
+
+
+def addresses_of(kind: "Struct", for_python: bool) -> Addresses | None:
+    """For a `LinkedSeat`. None if a method returns something unusual, which only a `FusedSeat` can take."""
+    from delayed_bandit_env.compilation.linking import address_of, address_of_clone
+
+    found = (
+        address_of_clone(kind),
+        address_of(kind, "reset", (Problem(1, 1), noise.agent_rng(0)), None, for_python),
+        address_of(kind, "act", (0,), 0, for_python),
+        address_of(kind, "observe", (0, 0, 0.0), None, for_python),
+    )
+    return found if all(found) else None
 
 
 @compilable
-class CallbackSeat:
-    addresses: Ints
+class LinkedSeat:
+    """One compiled loop serves every agent."""
 
-    def __init__(self, addresses: Ints) -> None:
-        self.addresses = addresses
+    prototype: object
+    agent: object
+    addresses: Addresses
+    problem: Problem
+    generators: Generators
+
+    def __init__(self, handle: object, problem: Problem, seeds: Keys, addresses: Addresses) -> None:
+        self.prototype = self.agent = handle
+        self.problem, self.generators, self.addresses = problem, Generators(seeds), addresses
 
     def begin(self, run: int) -> None:
-        call_python(self.addresses[_BEGIN], (run,))
+        self.generators.seed(run)
+        self.agent = call_compiled(self.addresses[_CLONE], self.prototype, (self.prototype,))
+        call_compiled(self.addresses[_RESET], None, (self.agent, clone(self.problem), self.generators.rng))
 
     @hot
     def act(self, step: int) -> int:
-        return ask_python(self.addresses[_ACT], (step,), self.addresses[_CHECK])
+        return checked_arm(call_compiled(self.addresses[_ACT], 0, (self.agent, step)), self.problem.n_arms)
 
     @hot
     def observe(self, step: int, arm: int, reward: float) -> None:
-        call_python(self.addresses[_OBSERVE], (step, arm, reward))
+        call_compiled(self.addresses[_OBSERVE], None, (self.agent, step, arm, reward))
 
     @hot
     def trace(self, scores: Scores, run: int, point: int) -> None:
-        if self.addresses[_TRACE]:
-            call_python(self.addresses[_TRACE], (run, point))
-
-
-class InterpretedAgent:
-    """The Python end of a `CallbackSeat`. It must outlive the match, which knows it only by address."""
-
-    def __init__(self, player: Player, problem: Problem, seeds: Keys, figure: Any, scores: Scores) -> None:
-        self.player, self.problem, self.seeds = player, problem, seeds
-        self.figure, self.scores = figure, scores
-        self.seat = CallbackSeat(np.zeros(5, np.int64))
-        self.callbacks: dict[int, Callable[..., Any]] = {}
-        self._offer(_BEGIN, self._begin)
-        self._offer(_CHECK, lambda choice: checked_arm(choice, problem.n_arms))
-        if figure:
-            self._offer(_TRACE, self._trace)
-
-    def _offer(self, place: int, callback: Callable[..., Any]) -> None:
-        self.callbacks[place] = callback
-        self.seat.addresses[place] = id(callback)
-
-    def _begin(self, run: int) -> None:
-        self.agent = self.player.fresh()
-        self.agent.reset(
-            self.problem._replace(delay_cdf=self.problem.delay_cdf.copy()), noise.agent_rng(int(self.seeds[run]))
-        )
-        self._offer(_ACT, self.agent.act)
-        self._offer(_OBSERVE, self.agent.observe)
-
-    def _trace(self, run: int, point: int) -> None:
-        self.scores.traces[run, point] = read_figure(self.agent, self.figure)
-
-
-def read_figure(agent: Any, figure: str | Callable[[Any], Any]) -> Any:
-    if callable(figure):
-        return figure(agent)
-    if not hasattr(agent, figure):
-        raise InputError(f"cannot trace {figure!r}: {type(agent).__name__} has no such attribute")
-    return getattr(agent, figure)
+        pass

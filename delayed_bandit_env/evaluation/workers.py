@@ -7,7 +7,8 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from typing import TypeVar
 
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.evaluation.job import Job, Outcome
+from delayed_bandit_env.evaluation.job import Job
+from delayed_bandit_env.game.scores import Scores
 from delayed_bandit_env.processes.noise import Keys
 
 Batches = dict[int, Keys]
@@ -25,7 +26,7 @@ class ExecutorError(InputError):
     """The executor or one of its workers failed. That says nothing about the agent."""
 
 
-def play_on(executor: Executor, job: Job, batches: Batches) -> Iterator[tuple[int, Outcome]]:
+def play_on(executor: Executor, job: Job, batches: Batches) -> Iterator[tuple[int, list[Scores]]]:
     token = uuid.uuid4().hex
     _live_jobs[token] = job
     try:
@@ -50,7 +51,9 @@ def _packed(job: Job) -> bytes:
         raise ExecutorError(f"the agent cannot be sent to workers: {cause}") from error
 
 
-def _outcomes(executor: Executor, token: str, packed: bytes, batches: Batches) -> Iterator[tuple[int, Outcome | str]]:
+def _outcomes(
+    executor: Executor, token: str, packed: bytes, batches: Batches
+) -> Iterator[tuple[int, list[Scores] | str]]:
     def ping() -> None:
         """A Dask client whose cluster is gone never settles its futures, but it does refuse new work."""
         executor.submit(int).cancel()
@@ -61,7 +64,7 @@ def _outcomes(executor: Executor, token: str, packed: bytes, batches: Batches) -
         raise ExecutorError(f"the executor failed: {type(error).__name__}: {error}") from error
 
 
-def _play(token: str, packed: bytes, seeds: Keys) -> Outcome | str:
+def _play(token: str, packed: bytes, seeds: Keys) -> list[Scores] | str:
     job = _live_jobs.get(token) or pickle.loads(packed)
     try:
         return job(seeds)

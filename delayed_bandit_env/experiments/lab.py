@@ -41,7 +41,7 @@ class Lab:
 def drawn_delays(delay: Any, runs: int, horizon: int) -> Floats:
     """Runs by steps: the delays that `Lab.play` meets."""
     keys = noise.episode_keys(noise.run_seeds(0, np.arange(runs)))
-    tape: Any = bernoulli(delay=delay, horizon=horizon).reel(keys).advance(horizon)
+    tape: Any = bernoulli(delay=delay, horizon=horizon).reel(keys).advance(horizon).tape
     return np.asarray(tape.delays[0, 0])
 
 

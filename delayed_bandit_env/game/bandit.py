@@ -8,16 +8,20 @@ import numpy as np
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_HORIZON, InputError
 from delayed_bandit_env.delays import Batched, Constant, Delay, as_delay
-from delayed_bandit_env.game.ledger import NONE
-from delayed_bandit_env.game.tape import SimulatedTape, Tape
+from delayed_bandit_env.game.comparators import BestArm
+from delayed_bandit_env.game.delivery import Delivery, Ring, Timetable
+from delayed_bandit_env.game.feedback import OwnReward
+from delayed_bandit_env.game.game import Game, Stretch
+from delayed_bandit_env.game.tape import SimulatedTape
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.processes.noise import Keys
-from delayed_bandit_env.protocols import Floats, Problem
+from delayed_bandit_env.protocols import Floats, Ints, Problem
 from delayed_bandit_env.rewards import as_rewards
 from delayed_bandit_env.rewards.base import Payouts
 
 _REWARDS, _DELAYS, _ORDER, _DRAWS = range(4)
+_LONGEST_RING = 2**16
 
 
 class Reel(Protocol):
@@ -25,8 +29,11 @@ class Reel(Protocol):
 
     uniform_regret: Floats
     """Uniform play's exact mean pseudo-regret in each run."""
+    uniform_dynamic_regret: Floats
+    order: Ints
+    """For each arm that the agent sees, its place as the arms were listed. Shuffled arms have a row for each run."""
 
-    def advance(self, steps: int) -> Tape: ...
+    def advance(self, steps: int) -> Stretch: ...
 
 
 class Bandit:
@@ -37,13 +44,17 @@ class Bandit:
     reward_range: tuple[float, float]
     arms_move: bool
     """Whether the best arm's position changes between episodes."""
-    lag = NONE
-    """The delay, if it is constant and short enough to set aside room for."""
     shares_tapes = True
     """Whether several agents can read one tape. A log's tape keeps its reader's place."""
 
     def reel(self, keys: Keys) -> Reel:
         raise NotImplementedError
+
+    def new_game(self) -> Game:
+        return Game(self.n_arms, self.horizon, OwnReward(), self.new_delivery())
+
+    def new_delivery(self) -> Delivery:
+        return Timetable(self.horizon)
 
     @property
     def delay_cdf(self) -> Floats:
@@ -74,8 +85,21 @@ class SimulatedBandit(Bandit):
         if held is not None and self.horizon > held:
             raise InputError(f"horizon is {self.horizon}, but the rewards hold only {held} steps")
         self.delay.check_arms(self.n_arms)
-        if type(self.delay) is Constant and self.delay.steps < min(self.horizon, 2**16):
-            self.lag = self.delay.steps
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """In plain data, as a result file holds them. Where the processes are built in, they make this bandit again."""
+        return {
+            "rewards": repr(self.rewards),
+            "delay": repr(self.delay),
+            "horizon": self.horizon,
+            "shuffle": self.shuffle,
+        }
+
+    def new_delivery(self) -> Delivery:
+        if type(self.delay) is Constant and self.delay.steps < min(self.horizon, _LONGEST_RING):
+            return Ring(self.delay.steps)
+        return super().new_delivery()
 
     def reel(self, keys: Keys) -> "SimulatedReel":
         return SimulatedReel(self, keys)
@@ -102,27 +126,41 @@ class SimulatedReel:
         self.order = np.arange(bandit.n_arms)
         if bandit.shuffle:
             self.order = self.block.part(_ORDER).uniform_by_arm().argsort(axis=1)
-        totals = self._expected_totals(keys)
-        self.best = totals.argmax(axis=1)
+        totals, top_totals = self._expected_totals(keys)
+        self.best = (self.order == totals.argmax(axis=1)[:, None]).argmax(axis=1)
         self.uniform_regret = (totals.max(axis=1, keepdims=True) - totals).mean(axis=1)
+        self.uniform_dynamic_regret = (top_totals - totals).mean(axis=1)
 
-    def advance(self, steps: int) -> SimulatedTape:
+    def advance(self, steps: int) -> Stretch:
         block = self.block = self.block.following(steps)
         payouts, delays = self.bandit.draw_payouts(block), self.bandit.draw_delays(block)
-        return SimulatedTape(block.part(_DRAWS), payouts, delays, self.order, self.best)
+        tape = SimulatedTape(block.part(_DRAWS), payouts, delays, self.order)
+        top_means = np.broadcast_to(_top(payouts.means), tape.means.shape[:2])
+        return Stretch(block.start, block.stop, tape, BestArm(block.start, self.best, top_means))
 
-    def _expected_totals(self, keys: Keys) -> Floats:
-        """Runs by arms. The best arm must be known from the first step, so this reads the tape ahead."""
+    def _expected_totals(self, keys: Keys) -> tuple[Floats, Floats]:
+        """Runs by arms, and a column for the best arm of each step.
+
+        The best arm must be known from the first step, so this reads the tape ahead.
+        """
         rewards, n_arms, horizon = self.bandit.rewards, self.bandit.n_arms, self.bandit.horizon
         block = Block(keys, n_arms, horizon)
-        totals = np.zeros((len(keys), n_arms))
+        totals, gains = np.zeros((len(keys), n_arms)), np.zeros((len(keys), n_arms))
         while block.stop < horizon:
             block = block.following(1 if rewards.stationary else max(1, 2**15 // n_arms))
             means = np.array(self.bandit.draw_payouts(block).means, ndmin=3, copy=None)
+            repeats = horizon if rewards.stationary else (block.stop - block.start) // means.shape[1]
+            totals += means.sum(axis=1) * repeats
+            gains += (_top(means)[..., None] - means).sum(axis=1) * repeats
             if rewards.stationary:
-                return totals + means[:, 0] * horizon
-            totals += means.sum(axis=1) * ((block.stop - block.start) // means.shape[1])
-        return totals
+                break
+        # Worked out from the best fixed arm, so that the two agree to the last bit where arms do not change.
+        return totals, totals.max(axis=1, keepdims=True) + gains.min(axis=1, keepdims=True)
+
+
+def _top(means: Floats) -> Floats:
+    """The highest along the last axis. NumPy is slow along a short one, so that goes first."""
+    return np.asarray(np.ascontiguousarray(np.moveaxis(means, -1, 0)).max(axis=0))
 
 
 def success_cdf(delay: Delay, n_arms: int, horizon: int) -> Floats:

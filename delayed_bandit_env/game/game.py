@@ -1,71 +1,75 @@
-"""One run in progress. Gymnasium, the vector environment and `evaluate` all step this class."""
+"""One run in progress. Gymnasium, the vector environment and `evaluate` all take their steps here."""
 
-from delayed_bandit_env.compilation import compilable, hot
-from delayed_bandit_env.game.ledger import NONE, Ledger
-from delayed_bandit_env.game.tape import RAN_OUT, Tape
+from typing import Any, Protocol
+
+from delayed_bandit_env.compilation import cold, compilable, hot
+from delayed_bandit_env.compilation.primitives import FloatBuffer, float_buffer
+from delayed_bandit_env.game.comparators import Comparator
+from delayed_bandit_env.game.delivery import Delivery, Listener
+from delayed_bandit_env.game.feedback import FeedbackForm
+from delayed_bandit_env.game.tape import Tape
+
+
+class Seat(Listener, Protocol):
+    """The game's side of whoever plays."""
+
+    def act(self, step: int) -> int:
+        """An arm that exists."""
+
+
+@compilable
+class Stretch:
+    """Steps `start` to `stop` of several runs: what the arms pay, and what that is measured against."""
+
+    start: int
+    stop: int
+    tape: Tape
+    comparator: Comparator[Any]
+
+    def __init__(self, start: int, stop: int, tape: Tape, comparator: Comparator[Any]) -> None:
+        self.start, self.stop, self.tape, self.comparator = start, stop, tape, comparator
 
 
 @compilable
 class Game:
-    """After `pull`, read the step's arrivals from `in_flight`, slot by slot:
-
-    slot = game.first_arrival()
-    while slot != NONE:
-        ...
-        slot = game.next_arrival()
-    """
+    """It is compiled for the types of its parts, so a kind of game costs the others nothing."""
 
     n_arms: int
     horizon: int
-    lag: int
-    """The delay if it is constant, or else NONE. Rewards then come in order, and take the slots in turn."""
-    in_flight: Ledger
+    feedback: FeedbackForm
+    delivery: Delivery
     steps: int
+    pulls: FloatBuffer
     last_reward: float
     total_reward: float
     pseudo_regret: float
     regret: float
+    dynamic_regret: float
 
-    def __init__(self, n_arms: int, horizon: int, lag: int = NONE) -> None:
-        self.n_arms = n_arms
-        self.horizon = horizon
-        self.lag = lag
-        self.in_flight = Ledger()
+    def __init__(self, n_arms: int, horizon: int, feedback: FeedbackForm, delivery: Delivery) -> None:
+        self.n_arms, self.horizon, self.feedback, self.delivery = n_arms, horizon, feedback, delivery
 
+    @cold
     def reset(self) -> None:
-        if self.lag == NONE or self.in_flight.size == 0:  # slots taken in turn need no emptying
-            self.in_flight.reset(self.lag + 1)
-        self.steps = 0
-        self.last_reward = self.total_reward = self.pseudo_regret = self.regret = 0.0
+        self.delivery.reset()
+        self.steps, self.pulls = 0, float_buffer(self.n_arms)
+        self.last_reward = self.total_reward = self.pseudo_regret = self.regret = self.dynamic_regret = 0.0
 
     @hot
-    def pull(self, tape: Tape, run: int, arm: int) -> bool:
-        """Play one step with a checked arm. False means that the tape has run out, and nothing was played."""
-        step = self.steps
-        reward, expected_loss, loss = tape.pull(run, step, arm)
-        flight = self.in_flight
-        if self.lag != NONE:
-            slot = step & flight.size - 1
-            flight.step[slot], flight.item[slot], flight.value[slot] = step, arm, reward
-        else:
-            delay = tape.delay(run, step, arm, reward)
-            if delay == RAN_OUT:
-                return False
-            if delay < self.horizon - step:
-                flight.add(step + int(delay), step, arm, reward)
-        self.steps = step + 1
-        self.last_reward = reward
+    def turn(self, stretch: Stretch, run: int, seat: Seat) -> bool:
+        """Show the step, pull, deliver. False means that the tape has ended the run, and nothing was played."""
+        step, tape = self.steps, stretch.tape
+        arm = seat.act(step)
+        if not tape.take(run, arm):
+            return False
+        mean, reward = tape.payout(run, step, arm)
+        pseudo_loss, loss, dynamic_loss = stretch.comparator.losses(tape, run, step, arm, mean, reward)
+        self.steps, self.last_reward = step + 1, reward
+        self.pulls[arm] += 1.0
         self.total_reward += reward
-        self.pseudo_regret += expected_loss
+        self.pseudo_regret += pseudo_loss
         self.regret += loss
+        self.dynamic_regret += dynamic_loss
+        self.feedback.send(tape, self.delivery, run, step, arm, reward)
+        self.feedback.report(self.delivery, step, seat)
         return True
-
-    @hot
-    def first_arrival(self) -> int:
-        if self.lag == NONE:
-            return self.in_flight.take(self.steps - 1)
-        return self.steps - 1 - self.lag & self.in_flight.size - 1 if self.steps > self.lag else NONE
-
-    @hot
-    def next_arrival(self) -> int:
-        return self.in_flight.take_after(self.steps - 1, self.in_flight.skipped) if self.lag == NONE else NONE

@@ -1,6 +1,6 @@
 """Entries filed under a number and taken out oldest first, in memory that follows how many there are.
 
-The game files rewards under the step when they are due, SBBD under their arm, and agents file what they
+A `Timetable` files rewards under the step when they are due, SBBD under their arm, and agents file what they
 must remember about a pull under its step.
 """
 

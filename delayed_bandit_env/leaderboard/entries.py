@@ -4,13 +4,14 @@ import hashlib
 import json
 import re
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from delayed_bandit_env.checks import MAX_HORIZON, MAX_RUNS, InputError
+from delayed_bandit_env.leaderboard.migrations import MIGRATIONS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Record(BaseModel):
@@ -20,11 +21,32 @@ class _Record(BaseModel):
 class TaskRecord(_Record):
     name: str
     family: str
-    rewards: str
-    delay: str
-    horizon: int = Field(ge=1, le=MAX_HORIZON)
+    settings: dict[str, JsonValue]
+    """Its arguments for `DelayedBandit-v0`, with processes as text."""
     tapes: str
     """A fingerprint."""
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        rewards, delay, horizon = (self.settings.get(name) for name in ("rewards", "delay", "horizon"))
+        if not (type(rewards) is type(delay) is str and type(horizon) is int and 1 <= horizon <= MAX_HORIZON):
+            raise ValueError("its settings need rewards and a delay as text, and a horizon")
+        return self
+
+    @property
+    def rewards(self) -> str:
+        return str(self.settings["rewards"])
+
+    @property
+    def delay(self) -> str:
+        return str(self.settings["delay"])
+
+    @property
+    def horizon(self) -> int:
+        return cast(int, self.settings["horizon"])
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.tapes))
 
 
 class SuiteRecord(_Record):
@@ -60,6 +82,17 @@ class Played(_Record):
     uniform_regret: list[float]
     """Uniform play's exact expected pseudo-regret in each run; one number if it is the same in all."""
     curve: Curve
+    dynamic_regret: list[float] | None
+    """None, like the next two, in a file of format 1, which did not record them."""
+    uniform_dynamic_regret: list[float] | None
+    pull_shares: list[float] | None
+    """Each arm's mean share of the pulls, with the arms as the task lists them."""
+
+    def agrees_with(self, other: object) -> bool:
+        """Whether they are equal in all that both record."""
+        if not isinstance(other, Played):
+            return False
+        return all(own is None or getattr(other, name) in (None, own) for name, own in self)
 
     def uniform_regrets(self) -> list[float]:
         return self.uniform_regret * (len(self.pseudo_regret) // len(self.uniform_regret))
@@ -73,7 +106,7 @@ class Failed(_Record):
 class Entry(_Record):
     """One agent on one suite, as a result file holds it: `results` has each task's runs, or why it has none."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     agent: AgentRecord
     suite: SuiteRecord
     runs: int = Field(ge=2)
@@ -89,7 +122,12 @@ class Entry(_Record):
             raise ValueError("it is a preview exactly if it has fewer runs than its suite")
         for name, result in self.results.items():
             if isinstance(result, Played) and (
-                len(result.pseudo_regret) != self.runs or len(result.uniform_regret) not in (1, self.runs)
+                any(len(own) != self.runs for own in (result.pseudo_regret, result.dynamic_regret) if own is not None)
+                or any(
+                    len(own) not in (1, self.runs)
+                    for own in (result.uniform_regret, result.uniform_dynamic_regret)
+                    if own is not None
+                )
             ):
                 raise ValueError(f"{name} does not have a score for each of {self.runs} runs")
         return self
@@ -122,8 +160,16 @@ def load_entry(path: str | Path) -> Entry:
     version = content.get("format_version") if isinstance(content, dict) else None
     if version is None:
         raise InputError(f"{path} is not a result file: it has no format_version")
-    if version != FORMAT_VERSION:
-        raise InputError(f"{path} has format version {version!r}, and this release reads {FORMAT_VERSION}: upgrade")
+    if type(version) is not int or not 1 <= version <= FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version!r}, and this release reads 1 to {FORMAT_VERSION}: upgrade"
+        )
+    try:
+        for older in range(version, FORMAT_VERSION):
+            MIGRATIONS[older](content)
+    except (AttributeError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is damaged: a part is missing or of the wrong kind ({error})") from None
+    content["format_version"] = FORMAT_VERSION
     try:
         return Entry.model_validate(content)
     except ValidationError as error:

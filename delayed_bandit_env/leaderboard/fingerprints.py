@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from delayed_bandit_env.compilation.interpreted import with_memoryviews
 from delayed_bandit_env.game.bandit import SimulatedBandit
-from delayed_bandit_env.game.tape import for_python
 from delayed_bandit_env.leaderboard.entries import SuiteRecord, TaskRecord
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.block import Block
@@ -31,16 +31,8 @@ def describe_suite(suite: Suite) -> SuiteRecord:
     tasks = []
     for task in suite.tasks:
         bandit = task.bandit()
-        tasks.append(
-            TaskRecord(
-                name=task.name,
-                family=task.family,
-                rewards=repr(bandit.rewards),
-                delay=repr(bandit.delay),
-                horizon=bandit.horizon,
-                tapes=fingerprint(bandit, suite.seed, suite.runs),
-            )
-        )
+        tapes = fingerprint(bandit, suite.seed, suite.runs)
+        tasks.append(TaskRecord(name=task.name, family=task.family, settings=bandit.settings, tapes=tapes))
     return SuiteRecord(name=suite.name, runs=suite.runs, seed=suite.seed, tasks=tasks)
 
 
@@ -60,7 +52,8 @@ def _same_task(records: tuple[TaskRecord, ...]) -> bool:
         return len(whole | short) == 1
     (full,), (brief,) = whole, short
     spelling = brief.delay if "scipy.stats." in brief.delay else full.delay  # 0.1.0 spelt SciPy's laws otherwise
-    return brief == full.model_copy(update={"tapes": full.tapes.partition(_JOIN)[0], "delay": spelling})
+    as_then = {"tapes": full.tapes.partition(_JOIN)[0], "settings": {**full.settings, "delay": spelling}}
+    return brief == full.model_copy(update=as_then)
 
 
 def fingerprint(bandit: SimulatedBandit, seed: int, runs: int) -> str:
@@ -76,10 +69,12 @@ def fingerprint(bandit: SimulatedBandit, seed: int, runs: int) -> str:
 def _opening(bandit: SimulatedBandit, keys: Keys) -> Iterator[NDArray[Any]]:
     """The runs' totals, and the first run's opening means and delays, with some pulls."""
     reel = bandit.reel(keys)
-    tape = reel.advance(max(1, _OPENING_CELLS // bandit.n_arms))
-    steps = np.linspace(0, tape.stop - 1, _OPENING_PULLS).astype(int).tolist()
-    readable = for_python(tape)
-    pulls = [readable.pull(0, step, turn % bandit.n_arms) for turn, step in enumerate(steps)]
+    stretch: Any = reel.advance(max(1, _OPENING_CELLS // bandit.n_arms))
+    tape, readable, pulls = stretch.tape, with_memoryviews(stretch), []
+    for turn, step in enumerate(np.linspace(0, stretch.stop - 1, _OPENING_PULLS).astype(int).tolist()):
+        pull = 0, step, turn % bandit.n_arms
+        payout = readable.tape.payout(*pull)
+        pulls.append((payout[1], *readable.comparator.losses(readable.tape, *pull, *payout)[:2]))
     return map(_rounded, (reel.uniform_regret, pulls, tape.means[0], np.minimum(tape.delays[:, :, 0], bandit.horizon)))
 
 

@@ -13,6 +13,8 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.checks import explain
 from delayed_bandit_env.evaluation import evaluate, scheduling
 from delayed_bandit_env.evaluation.evaluate import even_checkpoints
+from delayed_bandit_env.evaluation.job import Tick
+from delayed_bandit_env.evaluation.result import MEMORISED
 from delayed_bandit_env.evaluation.workers import ExecutorError
 from delayed_bandit_env.leaderboard.board import Board
 from delayed_bandit_env.leaderboard.entries import (
@@ -30,6 +32,7 @@ from delayed_bandit_env.leaderboard.resuming import Progress
 from delayed_bandit_env.leaderboard.storing import store
 from delayed_bandit_env.needs import CannotPlay
 from delayed_bandit_env.players import Player, as_player
+from delayed_bandit_env.protocols import Floats
 from delayed_bandit_env.suites import SUITES, Suite, Task, as_suite
 
 REFERENCE = Path(__file__).with_name("reference")
@@ -96,7 +99,7 @@ def leaderboard(
 
 
 def _play_suite(
-    player: Player, suite: Suite, runs: int, saved: Progress | None, tick: scheduling.Tick, **options: Any
+    player: Player, suite: Suite, runs: int, saved: Progress | None, tick: Tick, **options: Any
 ) -> dict[str, Played | Failed]:
     def play_again(task: str, which: list[int]) -> Played | Failed:
         return play_task(player, suite.task(task), which, suite.seed, progress=False, **options)
@@ -126,13 +129,25 @@ def play_task(player: Player, task: Task, runs: int | list[int], seed: int, **op
         raise
     except Exception as error:  # one agent's fault must not cost the others their results
         return Failed(status="crashed", reason=f"{type(error).__name__}: {explain(error)}")
+    if result.memorised:
+        return Failed(status="cannot play", reason=MEMORISED)
     mean, margin = np.nan_to_num(result.curve).round(3).tolist()
-    uniform = result.uniform_regret.round(DECIMALS).tolist()
     return Played(
-        pseudo_regret=result.pseudo_regret.round(DECIMALS).tolist(),
-        uniform_regret=uniform if len(set(uniform)) > 1 else uniform[:1],
+        pseudo_regret=_stored(result.pseudo_regret),
+        uniform_regret=_one_if_equal(_stored(result.uniform_regret)),
         curve=Curve(steps=result.checkpoints.tolist(), mean=mean, margin=margin),
+        dynamic_regret=_stored(result.dynamic_regret),
+        uniform_dynamic_regret=_one_if_equal(_stored(result.uniform_dynamic_regret)),
+        pull_shares=_stored(result.pull_shares.mean(axis=0)),
     )
+
+
+def _stored(numbers: Floats) -> list[float]:
+    return list(map(float, numbers.round(DECIMALS)))
+
+
+def _one_if_equal(numbers: list[float]) -> list[float]:
+    return numbers if len(set(numbers)) > 1 else numbers[:1]
 
 
 def _players(sources: list[Any]) -> dict[str, Player]:

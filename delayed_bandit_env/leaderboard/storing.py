@@ -23,9 +23,16 @@ def store(entry: Entry, folder: Path) -> None:
         if earlier and _has_more(earlier, entry):
             notify(f"{path} stays, because it has more than this result, which is in {_set_aside(path, content)}")
             return
-        if not earlier or earlier.results != entry.results or not same_suite(earlier.suite, entry.suite):
+        if not earlier or not _same_results(earlier, entry) or not same_suite(earlier.suite, entry.suite):
             notify(f"{path} had another result, which is now in {_set_aside(path, path.read_bytes())}")
     write_atomically(path, content)
+
+
+def _same_results(earlier: Entry, entry: Entry) -> bool:
+    return earlier.results.keys() == entry.results.keys() and all(
+        own.agrees_with(entry.results[task]) if isinstance(own, Played) else own == entry.results[task]
+        for task, own in earlier.results.items()
+    )
 
 
 def _has_more(earlier: Entry, entry: Entry) -> bool:

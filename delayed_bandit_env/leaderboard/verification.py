@@ -3,6 +3,7 @@
 import random
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ from delayed_bandit_env.leaderboard.scoring import DECIMALS, play_task
 from delayed_bandit_env.players import Player, as_player
 from delayed_bandit_env.players.texts import parse_agent
 from delayed_bandit_env.suites import SUITES, Suite, Task
+from delayed_bandit_env.text import build
 
 
 class Verdict(NamedTuple):
@@ -92,6 +94,16 @@ def _compare(stored: Played | Failed, again: Played | Failed, runs: list[int]) -
     whole = len(runs) == len(stored.pseudo_regret)
     if stored.curve.steps != again.curve.steps or (whole and not _agree(curves[0], curves[1], decimals=3)):
         return "its curve differs"
+    for name in ("dynamic_regret", "uniform_dynamic_regret"):
+        if (claimed := getattr(stored, name)) and not _agree(np.take(claimed, runs, mode="clip"), getattr(again, name)):
+            return f"its {name} differs"
+    shares: Any = [stored.pull_shares, again.pull_shares]
+    if (
+        whole
+        and shares[0] is not None
+        and not (np.shape(shares[0]) == np.shape(shares[1]) and _agree(shares[0], shares[1]))
+    ):
+        return "its pull_shares differ"
     return None
 
 
@@ -111,8 +123,9 @@ def _rebuild_agent(entry: Entry) -> Any:
 
 
 def _rebuild_suite(record: SuiteRecord) -> Suite:
-    tasks = [Task(task.name, task.rewards, task.horizon, task.delay, task.family) for task in record.tasks]
     try:
+        tasks = [build(task.name, Task, task.name, **task.settings) for task in record.tasks]
+        tasks = [replace(task, family=stored.family) for task, stored in zip(tasks, record.tasks, strict=True)]
         for task in tasks:
             task.bandit()
     except InputError as error:

@@ -10,8 +10,9 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_HORIZON, InputError
 from delayed_bandit_env.delays import Batched, Empirical, as_delay
 from delayed_bandit_env.game.bandit import Bandit, success_cdf
+from delayed_bandit_env.game.game import Stretch
+from delayed_bandit_env.game.replay import AHEAD, BestLoggedMean, ReplayTape
 from delayed_bandit_env.logs.log import Log
-from delayed_bandit_env.logs.tape import AHEAD, ReplayTape
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.processes.noise import Keys
@@ -86,7 +87,7 @@ class ReplayReel:
         tape = self.tape = ReplayTape()
         tape.method, tape.update_every = list(METHODS).index(bandit.method), bandit.update_every
         tape.rows, tape.starts, tape.means = log.rows, log.starts, log.means
-        tape.best_mean, tape.rarest = float(log.means.max()), int(log.counts.min())
+        tape.rarest = int(log.counts.min())
         low, high = log.reward_range
         tape.offset, tape.scale = low, 1 / (high - low) if bandit.rescale else 0.0
         tape.keys, tape.bootstraps = self.block.part(0).keys, np.zeros_like(keys)
@@ -95,12 +96,13 @@ class ReplayReel:
         tape.uses_own_delays = bandit.delay is None
         tape.pulls = np.zeros((len(keys), bandit.n_arms + 1), np.int64)
         tape.fetched = np.zeros((len(keys), bandit.n_arms, 2 * AHEAD))
-        gap = (tape.best_mean - log.means.mean()) * (tape.scale or 1)
-        self.uniform_regret = np.full(len(keys), gap * bandit.horizon)
+        self.comparator, self.order = BestLoggedMean(float(log.means.max())), np.arange(bandit.n_arms)
+        gap = (log.means.max() - log.means.mean()) * (tape.scale or 1)
+        self.uniform_regret = self.uniform_dynamic_regret = np.full(len(keys), gap * bandit.horizon)
 
-    def advance(self, steps: int) -> ReplayTape:
+    def advance(self, steps: int) -> Stretch:
         block = self.block = self.block.following(steps)
         delays = self.bandit.delay.draw(block.part(1)) if self.bandit.delay else 0.0
-        self.tape.start, self.tape.stop = block.start, block.stop
+        self.tape.start = block.start
         self.tape.delays = np.broadcast_to(delays, (2, block.n_arms, len(block.keys), block.stop - block.start))
-        return self.tape
+        return Stretch(block.start, block.stop, self.tape, self.comparator)

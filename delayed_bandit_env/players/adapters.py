@@ -12,8 +12,8 @@ import numpy as np
 
 from delayed_bandit_env.agents.base import weighted_arm
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.envs.episode import UndelayedSummary
 from delayed_bandit_env.envs.observations import shaper
+from delayed_bandit_env.envs.summary import UndelayedSummary
 from delayed_bandit_env.needs import Needs, require, require_0_or_1
 from delayed_bandit_env.players.descriptions import Description, SelfDescribing, plain_values, tag
 from delayed_bandit_env.players.models import TrainedModel, is_model

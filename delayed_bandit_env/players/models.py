@@ -9,7 +9,7 @@ from gymnasium import spaces
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.envs.episode import summary_size
+from delayed_bandit_env.envs.summary import summary_size
 from delayed_bandit_env.needs import Needs
 from delayed_bandit_env.players.descriptions import Description, tag
 from delayed_bandit_env.players.predictors import Predictor

@@ -24,6 +24,10 @@ class Predictor(SelfDescribing):
         """An action or a row of chances for each run, and the memory for the next step. It starts as None."""
         raise NotImplementedError
 
+    def answers_singly(self, memory: Any) -> bool:
+        """Whether the prediction that left this memory took a call for each run."""
+        return False
+
     def kept_apart(self, memory: Any) -> "Predictor | None":
         """If the runs that left this memory could learn from each other, a predictor whose runs cannot."""
         return None
@@ -56,9 +60,12 @@ class FunctionPredictor(Predictor):
             memory = [_copy(self.function, {}) if self.copy_for_each_run else shared for _ in observations]
         return [function(observation) for function, observation in zip(memory, observations, strict=True)], memory
 
+    def answers_singly(self, memory: Any) -> bool:
+        return isinstance(memory, list)
+
     def kept_apart(self, memory: Any) -> Predictor | None:
         """Most functions keep no state, and a thousand copies of a large one would fill memory."""
-        if not isinstance(memory, list) or self.copy_for_each_run:
+        if not self.answers_singly(memory) or self.copy_for_each_run:
             return None
         unchanged = state_digest(memory[0], with_code=True) == state_digest(_copy(self.function, {}), with_code=True)
         return None if unchanged else FunctionPredictor(self.function, copy_for_each_run=True)

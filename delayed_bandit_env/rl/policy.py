@@ -6,7 +6,7 @@ import torch
 from stable_baselines3.common.policies import ActorCriticPolicy
 from torch import nn
 
-from delayed_bandit_env.envs.episode import FEATURES
+from delayed_bandit_env.envs.summary import TIME, places
 
 WIDTH = 32
 INPUTS = 7
@@ -14,7 +14,10 @@ INPUTS = 7
 
 def arm_inputs(flat: torch.Tensor) -> torch.Tensor:
     """Batch by arms by INPUTS, from flat observations: each arm against the leader, at about unit scale."""
-    _, _, mean, per_pull, observed, pending = flat[:, :-1].chunk(len(FEATURES), dim=1)
+    place = places(flat.shape[1] // TIME)
+    mean, per_pull, observed, pending, time = (
+        flat[:, place[name]] for name in ("mean", "mean_per_pull", "observed", "pending", "time")
+    )
     seen, pulls = 1000 * observed + 1, 1000 * (observed + pending) + 1  # counts, were the horizon 1,000
     average = (mean * observed).sum(1, keepdim=True) / (observed.sum(1, keepdim=True) + 1e-9)
     belief = average + (mean - average) * (seen - 1) / (seen - 0.5)
@@ -26,7 +29,7 @@ def arm_inputs(flat: torch.Tensor) -> torch.Tensor:
         2 * belief - 1,
         seen.log() / 2 - 1.5,
         pulls.log() / 2 - 1.5,
-        (4 * flat[:, -1:].sqrt() - 2).expand_as(mean),
+        (4 * time.sqrt() - 2).expand_as(mean),
     ]
     return torch.stack(inputs, dim=2)
 

@@ -8,6 +8,7 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
 from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.envs.episode import REGRETS
 from delayed_bandit_env.envs.vector import DelayedBanditVectorEnv
 from delayed_bandit_env.wrappers.centre_reward import RunningCentre
 
@@ -46,7 +47,7 @@ class BanditVecEnv(VecEnv):
             for copy, own in enumerate(infos):
                 own["terminal_observation"] = _row(observations, copy)
                 own["TimeLimit.truncated"] = False
-                own.update(regret=float(info["regret"][copy]), pseudo_regret=float(info["pseudo_regret"][copy]))
+                own.update({name: float(info[name][copy]) for name in REGRETS})
             observations = self.reset()
         self.feedback = feedback
         return observations, rewards.astype(np.float32), ended, infos

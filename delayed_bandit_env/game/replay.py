@@ -1,14 +1,13 @@
 """A log as a tape: each arm's rows are read in a shuffled order, by that arm's pull count."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from delayed_bandit_env.compilation import cold, compilable, hot
 from delayed_bandit_env.compilation.primitives import unsigned
 from delayed_bandit_env.delays.timing import wait_for_batch
-from delayed_bandit_env.game.tape import RAN_OUT, DelayGrid
+from delayed_bandit_env.game.tape import DelayGrid
 from delayed_bandit_env.processes.noise import Keys, bits, uniform
 from delayed_bandit_env.protocols import LEAST_SUCCESS, Floats, Ints
 
@@ -46,7 +45,6 @@ def shuffled(index: int, size: int, key: int) -> int:
 @compilable
 class ReplayTape:
     start: int
-    stop: int
     method: int
     update_every: int
     rows: Rows
@@ -54,7 +52,6 @@ class ReplayTape:
     means: Floats
     """Like the rewards in `rows`, in the log's units: the agent gets `(reward - offset) * scale` if
     `scale` is not 0."""
-    best_mean: float
     offset: float
     scale: float
     rarest: int
@@ -62,31 +59,35 @@ class ReplayTape:
     bootstraps: Keys
     """For each run, the key of its bootstrap sample of the log, or 0 for the log itself."""
     uses_own_delays: bool
-    row_delay: float
+    logged: float
+    """The reward of the row that was taken last, in the log's units."""
+    logged_delay: float
     delays: DelayGrid
     pulls: Counts
     """Runs by arms, and in a last column the rows that rejection replay has passed."""
     fetched: np.ndarray[tuple[int, int, int], np.dtype[np.float64]]
 
     @hot
-    def pull(self, run: int, step: int, arm: int) -> tuple[float, float, float]:
+    def take(self, run: int, arm: int) -> bool:
         count = self.pulls[run, arm]
         place = 0 if self.method == REJECTION else count & AHEAD - 1
         used_up = self.method == QUEUE and count == self.starts[arm + 1] - self.starts[arm]
         if used_up or (place == 0 and not self._fetch(run, arm)):
-            self.row_delay = RAN_OUT
-            return 0.0, 0.0, 0.0
+            return False
         self.pulls[run, arm] = count + 1
-        logged, self.row_delay = self.fetched[run, arm, 2 * place], self.fetched[run, arm, 2 * place + 1]
-        reward = min((logged - self.offset) * self.scale, 1.0) if self.scale else logged
-        scale = self.scale or 1.0
-        return reward, (self.best_mean - self.means[arm]) * scale, (self.best_mean - logged) * scale
+        self.logged, self.logged_delay = self.fetched[run, arm, 2 * place], self.fetched[run, arm, 2 * place + 1]
+        return True
+
+    @hot
+    def payout(self, run: int, step: int, arm: int) -> tuple[float, float]:
+        """Only of the pull just taken: a log does not tell what another arm would have paid."""
+        if self.scale:
+            return (self.means[arm] - self.offset) * self.scale, min((self.logged - self.offset) * self.scale, 1.0)
+        return self.means[arm], self.logged
 
     @hot
     def delay(self, run: int, step: int, arm: int, reward: float) -> float:
-        delay = self.row_delay
-        if delay == RAN_OUT:
-            return delay
+        delay = self.logged_delay
         if not self.uses_own_delays:
             delay = self.delays[1 if reward >= LEAST_SUCCESS else 0, arm, run, step - self.start]
         return float(wait_for_batch(delay, step, self.update_every)) if self.update_every > 1 else delay
@@ -123,9 +124,27 @@ class ReplayTape:
         return False
 
     @hot
-    def _copy_row(self, run: int, arm: int, place: int, row: Any) -> None:
+    def _copy_row(self, run: int, arm: int, place: int, row: int) -> None:
         first = self.starts[arm]
         if self.bootstraps[run]:
             row = int(uniform(self.bootstraps[run], unsigned(first + row)) * (self.starts[arm + 1] - first))
         self.fetched[run, arm, 2 * place] = self.rows[first + row, 0]
         self.fetched[run, arm, 2 * place + 1] = self.rows[first + row, 1]
+
+
+@compilable
+class BestLoggedMean:
+    """The comparator of a log."""
+
+    best_mean: float
+
+    def __init__(self, best_mean: float) -> None:
+        self.best_mean = best_mean
+
+    @hot
+    def losses(
+        self, tape: ReplayTape, run: int, step: int, arm: int, mean: float, reward: float
+    ) -> tuple[float, float, float]:
+        scale = tape.scale or 1.0
+        expected_loss = (self.best_mean - tape.means[arm]) * scale
+        return expected_loss, (self.best_mean - tape.logged) * scale, expected_loss
