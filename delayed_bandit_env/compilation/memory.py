@@ -1,8 +1,4 @@
-"""How compiled code reads and writes a struct's fields.
-
-Numba's own way reloads a chain of pointers after every store, because it cannot tell LLVM that an array's
-elements never overlap a field. Saying so takes a fifth off the run loop.
-"""
+"""How compiled code reads and writes a struct's fields: in place, where Numba's own way follows a pointer."""
 
 from typing import Any
 
@@ -43,13 +39,6 @@ class Payload:
         self.builder.store(value, self.place(name))
 
 
-def tag(access: Any, region: str) -> None:
-    """Loads and stores with different tags never touch the same memory. Untagged ones may touch any."""
-    module = access.module
-    node = module.add_metadata([region, module.add_metadata(["delayed-bandit"]), ir.IntType(64)(0)])
-    access.set_metadata("tbaa", module.add_metadata([node, node, ir.IntType(64)(0)]))
-
-
 def define_fields(type_class: Any) -> None:
     structref.default_manager.register(type_class, models.StructRefModel)
 
@@ -81,9 +70,7 @@ def _read(context: Any, builder: Any, kind: Struct, struct: Any, name: str) -> A
     if kind.checked:
         with cgutils.if_unlikely(builder, builder.not_(fields[flag_of(name)])):
             context.call_conv.return_user_exc(builder, *_unset(kind, name))
-    value = fields[name]
-    tag(value, f"{kind}.{name}")
-    return imputils.impl_ret_borrowed(context, builder, kind.field_dict[name], value)
+    return imputils.impl_ret_borrowed(context, builder, kind.field_dict[name], fields[name])
 
 
 def _unset(kind: Struct, name: str) -> tuple[type, tuple[str]]:
@@ -101,6 +88,6 @@ def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> 
     value, old = context.cast(builder, args[1], given, field), builder.load(place)
     context.nrt.incref(builder, field, value)
     context.nrt.decref(builder, field, old)
-    tag(builder.store(value, place), f"{kind}.{name}")
+    builder.store(value, place)
     if kind.checked:
         fields[flag_of(name)] = cgutils.true_bit

@@ -14,7 +14,6 @@ from delayed_bandit_env.compilation.checked.unbound import guard_unbound
 from delayed_bandit_env.compilation.failures import noting_failure
 from delayed_bandit_env.compilation.inheritance import resolve_super
 from delayed_bandit_env.compilation.libraries import Part, Whole
-from delayed_bandit_env.compilation.memory import tag
 from delayed_bandit_env.compilation.rewriting import Rewriter
 
 
@@ -30,8 +29,6 @@ class _HotLower(lowering.Lower):  # type: ignore[misc]
     def post_lower(self) -> None:
         for block in self.function.blocks:
             block.instructions = [step for step in block.instructions if not _counts_references(step)]
-            for step in block.instructions:
-                _tag_elements(step)
         super().post_lower()
 
 
@@ -41,13 +38,6 @@ def _with_unsigned_index(signature: Any) -> Any:
         return signature
     unsigned = types.UniTuple(types.uintp, len(index)) if isinstance(index, types.BaseTuple) else types.uintp
     return signature.replace(args=(container, unsigned, *rest))
-
-
-def _tag_elements(instruction: Any) -> None:
-    if isinstance(instruction, ir.LoadInstr | ir.StoreInstr) and "tbaa" not in instruction.metadata:
-        value = instruction if isinstance(instruction, ir.LoadInstr) else instruction.operands[0]
-        if isinstance(value.type, ir.IntType | ir.DoubleType | ir.FloatType):
-            tag(instruction, f"elements of {value.type}")
 
 
 def _counts_references(instruction: Any) -> bool:

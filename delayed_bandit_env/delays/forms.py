@@ -2,7 +2,7 @@
 
 import math
 from numbers import Real
-from typing import Any
+from typing import Protocol
 
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.delays.base import Constant, Delay, Never
@@ -10,7 +10,16 @@ from delayed_bandit_env.processes.arm_values import ArmDraw
 from delayed_bandit_env.processes.process import parse_process
 
 
-def as_delay(delay: Any) -> Delay:
+class Distribution(Protocol):
+    """One of `scipy.stats`."""
+
+    def support(self) -> object: ...
+
+
+DelayLike = float | str | Delay | type[Never] | Distribution
+
+
+def as_delay(delay: DelayLike) -> Delay:
     """From a whole number, a text form, a `Delay` or a `scipy.stats` distribution."""
     if isinstance(delay, str):
         delay = parse_process(delay, "delay", Delay, ArmDraw)

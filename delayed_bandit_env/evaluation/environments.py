@@ -11,6 +11,8 @@ from delayed_bandit_env.envs.registration import ENVIRONMENTS
 from delayed_bandit_env.game.bandit import Bandit
 from delayed_bandit_env.suites import Task
 
+EnvLike = str | gym.Env[Any, Any] | Task | Bandit
+
 _CHANGE_NOTHING = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 
 

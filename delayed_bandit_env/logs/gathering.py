@@ -10,7 +10,7 @@ from delayed_bandit_env.logs.options import Options
 from delayed_bandit_env.logs.parsing.conditions import Condition
 from delayed_bandit_env.logs.parsing.labels import number_arms
 from delayed_bandit_env.logs.parsing.rows import OUTCOME_ROLES, Reader, Rows
-from delayed_bandit_env.logs.parsing.tables import Table
+from delayed_bandit_env.logs.parsing.tables import RowSource
 
 
 class Sources(NamedTuple):
@@ -27,7 +27,7 @@ def gather(
     """The rows with their arms numbered, and the arms' labels."""
     apart = {role: name for role, name in options.columns.items() if options.has_outcomes and role in OUTCOME_ROLES}
     own = {role: name for role, name in options.columns.items() if role not in apart}
-    table = Table(sources.log, [*own.values(), *options.ids], sources.header, sources.sheet)
+    table = RowSource(sources.log, [*own.values(), *options.ids], sources.header, sources.sheet)
     for name in options.ignore:
         if name.lower() not in DOUBTS and not options.has_outcomes:
             table.find(name)
@@ -39,7 +39,7 @@ def gather(
     if options.has_outcomes:
         ids, rest = options.outcome_ids or options.ids, [each for each in sources.where if each not in where]
         try:
-            outcome_table = Table(sources.outcomes, [*apart.values(), *ids], sources.header)
+            outcome_table = RowSource(sources.outcomes, [*apart.values(), *ids], sources.header)
             told = reader.read(outcome_table, apart, ids, rest)
         except InputError as error:
             raise InputError(f"in the file of outcomes: {error}") from None
@@ -56,7 +56,7 @@ def gather(
     return rows._replace(frame=frame.drop("outcome_place", strict=False)), labels
 
 
-def _check_columns(outcome_table: Table, table: Table, options: Options, reader: Reader) -> None:
+def _check_columns(outcome_table: RowSource, table: RowSource, options: Options, reader: Reader) -> None:
     for condition in options.marked_by:
         if not table.has(condition.column):
             outcome_table.find(condition.column)

@@ -2,7 +2,7 @@
 
 import pickle
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from gymnasium import spaces
@@ -24,6 +24,12 @@ _ALGORITHMS = {
     "dqn": ("stable_baselines3", "DQN"),
     "recurrent-ppo": ("sb3_contrib", "RecurrentPPO"),
 }
+
+
+class Model(Protocol):
+    """One of Stable-Baselines3, which is an extra."""
+
+    policy: Any
 
 
 class TrainedModel(Predictor):

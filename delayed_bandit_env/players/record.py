@@ -1,5 +1,6 @@
 """The record that everything which plays, names or refuses an agent works from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,9 +19,13 @@ from delayed_bandit_env.players.makers import (
     prototype,
     require_methods,
 )
-from delayed_bandit_env.players.models import TrainedModel, is_model
+from delayed_bandit_env.players.models import Model, TrainedModel, is_model
 from delayed_bandit_env.players.predictors import FunctionPredictor, Predictor
 from delayed_bandit_env.players.texts import parse_agent
+from delayed_bandit_env.protocols import Agent
+
+AgentLike = str | Agent | Callable[..., object] | Description | Predictor | Model
+"""Text, an instance, a class, a factory, a function of observations, a record or a trained model."""
 
 
 @dataclass(frozen=True, kw_only=True)

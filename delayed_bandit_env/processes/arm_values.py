@@ -1,8 +1,7 @@
 """One number for each arm, given outright or drawn anew for each episode."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
@@ -47,7 +46,10 @@ class Around(ArmDraw):
         return np.minimum(self.median * np.exp(self.sigma * ndtri(chance)), 1.0).round(9)
 
 
-def as_arm_values(name: str, values: Any, low: float, high: float) -> Floats | ArmDraw:
+ArmValues = str | ArmDraw | ArrayLike
+
+
+def as_arm_values(name: str, values: ArmValues, low: float, high: float) -> Floats | ArmDraw:
     if isinstance(values, str):
         values = parse_process(values, f"form of {name}", ArmDraw)
     if not isinstance(values, ArmDraw):

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from delayed_bandit_env import checks
 from delayed_bandit_env.processes.arm_values import ArmDraw, Around, Between
 from delayed_bandit_env.processes.process import parse_process
@@ -15,7 +17,10 @@ __all__ = [
 ]  # fmt: skip
 
 
-def as_rewards(rewards: Any) -> Rewards:
+RewardsLike = str | Rewards | ArrayLike
+
+
+def as_rewards(rewards: RewardsLike) -> Rewards:
     """From a text form, a `Rewards` or a table of steps by arms."""
     if isinstance(rewards, str):
         rewards = parse_process(rewards, "reward process", Rewards, ArmDraw)

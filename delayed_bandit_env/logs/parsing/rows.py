@@ -21,7 +21,7 @@ from delayed_bandit_env.logs.parsing.cells import (
 from delayed_bandit_env.logs.parsing.clock import Clock
 from delayed_bandit_env.logs.parsing.conditions import Condition
 from delayed_bandit_env.logs.parsing.others import OtherColumns
-from delayed_bandit_env.logs.parsing.tables import ROW, Table, folded
+from delayed_bandit_env.logs.parsing.tables import ROW, RowSource, folded
 from delayed_bandit_env.protocols import Floats
 
 OUTCOME_ROLES = ("reward", "delay", "outcome")
@@ -53,7 +53,7 @@ class Reader:
     marks: Mapping[str, Sequence[Condition]]
     """Each becomes a column, true of the rows that meet any of its conditions."""
 
-    def read(self, table: Table, roles: dict[str, str], ids: Sequence[str], where: Sequence[Condition]) -> Rows:
+    def read(self, table: RowSource, roles: dict[str, str], ids: Sequence[str], where: Sequence[Condition]) -> Rows:
         names = {role: table.find(name) for role, name in roles.items()}
         ids = [table.find(name) for name in ids]
         spoken_for = set(map(folded, [*names.values(), *ids, *self.ignore]))
@@ -108,14 +108,14 @@ class Reader:
             raise InputError(f"{name} needs a value")
         return float(read)
 
-    def _column(self, table: Table, role: str, name: str, is_time: bool) -> Column:
+    def _column(self, table: RowSource, role: str, name: str, is_time: bool) -> Column:
         numbers = number_spellings(self.decimal, table.separator, self.clock.seconds)
         if is_time:
             return self.clock.column(f"column {name!r}", numbers, "latest" if role == "outcome" else "earliest")
         complaint = "a number or true/false, or is not spelled like the rows above it" + _REMEDIES.get(role, "")
         return (Amounts if role == "reward" else Column)(f"column {name!r}", numbers, complaint)
 
-    def _marked(self, table: Table, batch: pl.DataFrame) -> dict[str, pl.Expr]:
+    def _marked(self, table: RowSource, batch: pl.DataFrame) -> dict[str, pl.Expr]:
         matches = {
             mark: [each.matches(batch[table.find(each.column)]) for each in conditions if table.has(each.column)]
             for mark, conditions in self.marks.items()

@@ -23,7 +23,7 @@ _MARKED_JSON = (b"\xef\xbb\xbf{", b"\xef\xbb\xbf[")  # Polars passes over a byte
 _STRAY_QUOTE = 'has a stray quote. Remove it, or write such a cell as "5"" disk"'
 
 
-class Table:
+class RowSource:
     """`wanted` are some of its columns, in any letter case: the header is the first row that names them."""
 
     def __init__(self, source: Any, wanted: Iterable[str], header: bool = True, sheet: str | None = None) -> None:
