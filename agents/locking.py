@@ -32,7 +32,7 @@ class OneThreadAtATime:
 
 def _locked(method: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(method)
-    def locked(self: Any, *args: Any, **kwargs: Any) -> Any:
+    def locked(self: object, *args: object, **kwargs: object) -> Any:
         with getattr(self, LOCK, None) or _first_lock(self):
             return method(self, *args, **kwargs)
 

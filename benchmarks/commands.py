@@ -33,7 +33,7 @@ def start_up():
                 ),
                 ("--help", seconds(*CLI, "--help"), 0.5),
                 ("evaluate --agent delayed-ucb1", seconds(*CLI, "evaluate", "--agent", "delayed-ucb1"), None),
-                ("leaderboard --suite thesis-v1, cold cache", child(*board, DELAYED_BANDIT_CACHE=folder)[0], 30),
+                ("leaderboard --suite thesis-v1, cold cache", child(*board, DELAYED_BANDIT_CACHE=folder)[0], 14),
                 ("leaderboard --suite thesis-v1, warm cache", seconds(*board), 5),
             ]
         times.append(("reproduce, all cores", seconds(*CLI, "reproduce", "--out", folder), 60))
@@ -42,6 +42,51 @@ def start_up():
         ["", "seconds", "target"],
         [[name, took, most and at_most(took, most)] for name, took, most in times],
     )
+
+
+EDITED = """
+import numpy as np
+from delayed_bandit_env import compilable, evaluate
+
+@compilable
+class Mine:
+    def reset(self, problem, rng):
+        self.counts, self.sums = np.full(problem.n_arms, {prior}), np.zeros(problem.n_arms)
+    def act(self, step):
+        return np.argmax(self.sums / self.counts + np.sqrt({scale} * np.log(step + 1) / self.counts))
+    def observe(self, step, arm, reward):
+        self.counts[arm] += 1 + {prior}
+        self.sums[arm] += reward
+
+print(evaluate(Mine, "DelayedBernoulli-v0", 1000))
+"""
+
+
+@one_core()
+def compiling(python):
+    from delayed_bandit_env.agents import AGENTS
+
+    with tempfile.TemporaryDirectory() as folder:
+
+        def edited(scale, prior):
+            Path(folder, "mine.py").write_text(EDITED.format(scale=scale, prior=prior))
+            return child(Path(folder, "mine.py"), DELAYED_BANDIT_CACHE=folder)[0]
+
+        times = {
+            "an empty cache": edited(2.0, 1e-9),
+            "an edit of act": min(edited(scale, 1e-9) for scale in (1.1, 1.2, 1.3)),
+            "an edit of every method": min(edited(scale, scale * 1e-9) for scale in (1.4, 1.5, 1.6)),
+        }
+    command = [python, Path(__file__).with_name("jax_ucb1.py")]
+    jax = best_seconds(lambda: subprocess.run(command, check=True, capture_output=True), budget=10)
+    rows = [[after, took, jax, at_most(took, round(jax, 2)) * ("edit" in after)] for after, took in times.items()]
+    show("A ten-line agent's score, as a whole process", ["after", "seconds", "JAX's", "target"], rows)
+    rows = []
+    for agent in [*AGENTS, "sbbd(klucb)", "abbd(inf)", "sdb(thompson)"]:
+        with tempfile.TemporaryDirectory() as folder:
+            took = child(*CLI, "evaluate", "--agent", agent, DELAYED_BANDIT_CACHE=folder)[0]
+        rows.append([agent, took, at_most(took, 5)])
+    show("evaluate from an empty cache", ["agent", "seconds", "target"], rows)
 
 
 def ctrl_c():

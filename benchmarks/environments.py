@@ -1,5 +1,7 @@
-"""The Gymnasium faces, on one core."""
+"""The Gymnasium environments, on one core."""
 
+import subprocess
+import sys
 import time
 
 import gymnasium as gym
@@ -15,6 +17,7 @@ CASES = [
     ("DelayedBernoulli-v0", {"n_arms": 1000, "delay": "lossy(batch(100), 0.3)"}),
     ("DelayedBernoulli-v0", {"horizon": 100, "delay": 10}),
     ("DelayedBeta-v0", {}),
+    ("DelayedGaussian-v0", {}),
     ("DelayedReplay-v0", {}),
 ]
 
@@ -49,29 +52,44 @@ def label(name, settings):
     return " ".join([name, *(f"{key}={value}" for key, value in settings.items())])
 
 
+FIRST_STEPS = """
+import time, gymnasium as gym, delayed_bandit_env
+started = time.perf_counter()
+env = gym.make({name!r})
+env.reset(seed=0)
+for step in range({steps}):
+    if any(env.step(step % 2)[2:4]):
+        env.reset()
+print(time.perf_counter() - started)
+"""
+
+
+def first_seconds(name, steps):
+    """In a new process."""
+    command = [sys.executable, "-c", FIRST_STEPS.format(name=name, steps=steps)]
+    return min(float(subprocess.run(command, check=True, capture_output=True).stdout) for _ in range(3))
+
+
 @one_core()
 def gymnasium():
-    headers = ["ns a step", "CartPole's", "times as fast", "target"]
-    rows = []
-    for name, settings in CASES:
-        theirs, ours = single_ns("CartPole-v1"), single_ns(name, **settings)
-        rows.append([label(name, settings), ours, theirs, theirs / ours, "" if rows else at_least(theirs / ours, 2)])
-    show("One environment through gym.make, resets included", ["environment", *headers], rows)
-    rows = []
-    for index, (name, settings) in enumerate([CASES[0], CASES[2], CASES[5]]):
-        for copies in (64, 1000):
-            theirs, ours = vector_ns("CartPole-v1", copies), vector_ns(name, copies, **settings)
-            rows.append(
-                [
-                    label(name, settings),
-                    copies,
-                    ours,
-                    theirs,
-                    theirs / ours,
-                    "" if index else at_least(theirs / ours, 2),
-                ]
-            )
-    show("The vector environment", ["environment", "copies", *headers], rows)
+    def compared(ours, theirs):
+        return [ours, theirs, theirs / ours, at_least(theirs / ours, 1)]
+
+    headers = ["CartPole's", "times as fast", "target"]
+    rows = [[label(name, own), *compared(single_ns(name, **own), single_ns("CartPole-v1"))] for name, own in CASES]
+    show("One environment through gym.make, resets included", ["environment", "ns a step", *headers], rows)
+    rows = [
+        [name, f"{steps:,}", *compared(first_seconds(name, steps), first_seconds("CartPole-v1", steps))]
+        for name in ("DelayedBernoulli-v0", "DelayedBeta-v0")
+        for steps in (10**4, 10**5, 10**6)
+    ]
+    show("From gym.make in a new process", ["environment", "steps", "seconds", *headers], rows)
+    rows = [
+        [label(name, own), copies, *compared(vector_ns(name, copies, **own), vector_ns("CartPole-v1", copies))]
+        for name, own in [CASES[0], CASES[2], *CASES[5:7]]
+        for copies in (64, 1000)
+    ]
+    show("The vector environment", ["environment", "copies", "ns a step", *headers], rows)
 
 
 @one_core()

@@ -66,15 +66,20 @@ def pymab_experiment(algorithm, means, runs=100):
     return best_seconds(work) / (runs * HORIZON) * 1e9
 
 
-def jax_program(algorithm, means, runs=1000):
+def jax_program(means, random_delay):
+    """At the better of two batch sizes."""
     from jax_ucb1 import simulator
 
-    simulate = simulator(means, HORIZON, DELAY, runs)
-    return best_seconds(lambda: simulate(1), repeats=20) / (runs * HORIZON) * 1e9
+    def ns_a_step(runs):
+        simulate = simulator(means, HORIZON, DELAY, runs, random_delay)
+        return best_seconds(lambda: simulate(1), repeats=20) / (runs * HORIZON) * 1e9
+
+    return min(map(ns_a_step, (250, 1000)))
 
 
 PEERS = {
-    "JAX": jax_program,
+    "JAX": lambda algorithm, means: jax_program(means, random_delay=False),
+    "JAX, random delay": lambda algorithm, means: jax_program(means, random_delay=True),
     "river": lambda algorithm, means: python_loop(lambda: river_policy(algorithm, len(means)), means, DELAY),
     "pymab Experiment": pymab_experiment,
     "river stepped": lambda algorithm, means: python_loop(lambda: river_policy(algorithm, len(means)), means, 0),

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md. Linux only; leave the machine idle."""
+"""Prints the figures of docs/performance.md, and more. Linux only; leave the machine idle."""
 
 import argparse
 import subprocess
@@ -10,6 +10,7 @@ PARTS = [
     "gymnasium",
     "under_ppo",
     "start_up",
+    "compiling",
     "ctrl_c",
     "core_suite",
     "replay",
@@ -32,7 +33,7 @@ if len(args.parts) == 1:
         for module in (simulation, environments, commands)
         if hasattr(module, args.parts[0])
     ]
-    part(*[args.peers] * (args.parts[0] == "peers"))
+    part(*[args.peers] * (args.parts[0] in ("peers", "compiling")))
 else:
     for name in args.parts or PARTS:  # each in its own process, so that none inherits another's memory
         subprocess.run([sys.executable, __file__, "--peers", args.peers, name], check=True)

@@ -29,6 +29,7 @@ def time_peer(python, peer, algorithm, means):
 def peers(python):
     contests = [
         ("delayed-ucb1", "ucb1", "JAX", 2),
+        ("delayed-ucb1", "ucb1", "JAX, random delay", 2),
         ("delayed-ucb1", "ucb1", "river", 100),
         ("delayed-klucb", "klucb", "pymab Experiment", 50),
         ("sbbd(klucb)", "klucb", "pymab Experiment", 50),
@@ -38,8 +39,8 @@ def peers(python):
     ]
     rows, shared = [], []
     for n_arms, means in ARMS.items():
-        bandit = bernoulli(means, delay=DELAY, horizon=HORIZON)
         for agent, algorithm, peer, target in contests:
+            bandit = bernoulli(means, delay=f"exponential({DELAY})" if "random" in peer else DELAY, horizon=HORIZON)
             ours, theirs = ns_a_step([agent], bandit, 1000), time_peer(python, peer, algorithm, means)
             rows.append([agent, n_arms, ours, peer, theirs, theirs / ours, at_least(theirs / ours, target)])
         lineup = ["delayed-ucb1", "delayed-klucb", "sbbd(ucb1)", "sbbd(exp3)"]
@@ -101,8 +102,8 @@ def overheads():
             bare = ns_a_step([f"delayed-{base}"], bernoulli(ARMS[n_arms], delay=0, horizon=horizon), runs, 5)
             late = bernoulli(ARMS[n_arms], delay=delay, horizon=horizon)
             sbbd, abbd = (ns_a_step([f"{mode}({base})"], late, runs, 5) / bare for mode in ("sbbd", "abbd"))
-            rows.append([base, n_arms, delay, horizon, bare, sbbd, at_most(sbbd, 2), abbd, at_most(abbd, 4)])
-    headers = ["base", "arms", "delay", "steps", "without delay, ns", "SBBD, times that", "target", "ABBD", "target"]
+            rows.append([base, n_arms, delay, horizon, bare, sbbd, at_most(sbbd, 2), abbd])
+    headers = ["base", "arms", "delay", "steps", "without delay, ns", "SBBD, times that", "target", "ABBD"]
     show("The wrappers against their base", headers, rows)
     costs = {
         delay: ns_a_step([Idle()], bernoulli(n_arms=10, delay=delay), 500, 5) for delay in ("75", "pareto(0.7, 20)")

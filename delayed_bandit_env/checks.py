@@ -40,7 +40,7 @@ def explain(error: BaseException) -> str:
     return " ".join([str(error), *getattr(error, "__notes__", ())])
 
 
-def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not -1e300 < cast(float, value) < 1e300:
         raise InputError(f"{name} must be a finite number, not {value!r}")
     if not low <= float(value) <= high:
@@ -61,13 +61,13 @@ def whole(name: str, value: Any, low: float = 0, high: float = math.inf) -> int:
     return int(value)
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be true or false, not {value!r}")
     return bool(value)
 
 
-def numbers(name: str, values: Any, low: float = -1e300, high: float = 1e300, ndim: int = 1) -> NDArray[np.float64]:
+def numbers(name: str, values: object, low: float = -1e300, high: float = 1e300, ndim: int = 1) -> NDArray[np.float64]:
     """A private copy of a non-empty list or table, every entry within the range."""
     shape = "list" if ndim == 1 else "table"
     try:
@@ -82,7 +82,7 @@ def numbers(name: str, values: Any, low: float = -1e300, high: float = 1e300, nd
     return array
 
 
-def one_of(kind: str, name: Any, known: Collection[str]) -> str:
+def one_of(kind: str, name: object, known: Collection[str]) -> str:
     if isinstance(name, str) and name in known:
         return name
     close = difflib.get_close_matches(str(name).lower()[:100], list(known), n=1)

@@ -6,7 +6,9 @@ from typing import Any
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.delays.forms import DelayLike
 from delayed_bandit_env.game.bandit import SimulatedBandit
+from delayed_bandit_env.rewards import RewardsLike
 from delayed_bandit_env.text import build
 
 
@@ -32,7 +34,9 @@ class Task:
     family: str
     more: Mapping[str, Any] = field(hash=False)
 
-    def __init__(self, name: str, rewards: Any, horizon: int, delay: Any, family: str = "all", **more: Any) -> None:
+    def __init__(
+        self, name: str, rewards: RewardsLike, horizon: int, delay: DelayLike, family: str = "all", **more: Any
+    ) -> None:
         more = {**more.pop("more", {}), **more}  # as `dataclasses.replace` passes them
         vars(self).update(name=name, rewards=rewards, horizon=horizon, delay=delay, family=family, more=more)
 

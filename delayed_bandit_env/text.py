@@ -28,7 +28,7 @@ def parse(text: str, lookup: Lookup) -> Any:
     return value
 
 
-def build(name: str, constructor: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+def build(name: str, constructor: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
     """Call `constructor`, and report arguments that do not fit it as bad input."""
     signature = inspect.signature(constructor)
     try:
@@ -50,7 +50,7 @@ def spell_call(name: str, args: list[Any], kwargs: Mapping[str, Any]) -> str:
     return f"{name}({', '.join(parts)})" if parts else name
 
 
-def spell(value: Any) -> str:
+def spell(value: object) -> str:
     if isinstance(value, list | tuple | np.ndarray):
         return f"[{', '.join(map(spell, value))}]"
     if isinstance(value, np.generic):

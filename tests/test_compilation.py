@@ -59,6 +59,14 @@ def test_the_disk_cache_is_used_but_never_stale(python, tmp_path):
     assert (score(), score()) == ("0 True True", "0 True False")
 
 
+def test_every_built_in_agent_has_the_same_cache_key_in_each_process(python):
+    code = (
+        "from delayed_bandit_env.compilation.structs import struct_of; from delayed_bandit_env.players import as_agent;"
+        "from delayed_bandit_env.suites import CORE_V1; print([struct_of(as_agent(a)) for a in CORE_V1.reference])"
+    )
+    assert python("-c", code, PYTHONHASHSEED="1") == python("-c", code, PYTHONHASHSEED="2")
+
+
 def test_a_recursive_helper_works_again_in_the_next_process(python, tmp_path):
     write(tmp_path)
     (tmp_path / "deep.py").write_text(

@@ -1,6 +1,6 @@
 """Makes the delayed reward learnable by policy gradients."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import gymnasium as gym
 import numpy as np
@@ -43,7 +43,7 @@ class CentreReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
         self.centre.unpaid = 0
         return outcome
 
-    def step(self, action: Any) -> Any:
+    def step(self, action: SupportsIndex) -> Any:
         observation, reward, terminated, truncated, info = self.env.step(action)
         pays_all = terminated or getattr(self.unwrapped, "reward", "") == "immediate"
         centred = self.centre.centred(float(reward), len(info["feedback"]), pays_all)

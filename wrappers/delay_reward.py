@@ -1,13 +1,14 @@
 """This package's delay processes on any Gymnasium environment."""
 
 import copy
-from typing import Any
+from typing import Any, SupportsIndex
 
 import gymnasium as gym
 import numpy as np
 
 from delayed_bandit_env.checks import MAX_HORIZON
 from delayed_bandit_env.delays import as_delay
+from delayed_bandit_env.delays.forms import DelayLike
 from delayed_bandit_env.envs.resets import next_episode
 from delayed_bandit_env.game.delivery import Timetable
 from delayed_bandit_env.processes import noise
@@ -30,7 +31,7 @@ class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
     is arm 0. Observations pass through.
     """
 
-    def __init__(self, env: gym.Env[Any, Any], delay: Any) -> None:
+    def __init__(self, env: gym.Env[Any, Any], delay: DelayLike) -> None:
         self.delay = as_delay(delay)  # before it is copied for the record: see delays/distributions.py
         gym.utils.RecordConstructorArgs.__init__(self, delay=delay)
         super().__init__(env)
@@ -51,7 +52,7 @@ class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         self._step, self._unpaid = 0, 0.0
         return observation, {**info, "feedback": ()}
 
-    def step(self, action: Any) -> Any:
+    def step(self, action: SupportsIndex) -> Any:
         observation, earned, terminated, truncated, info = self.env.step(action)
         step, reward, feedback = self._step, float(earned), _Inbox()
         if step == self._block.stop:

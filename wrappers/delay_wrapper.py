@@ -53,11 +53,11 @@ class DelayWrapper(BuiltInAgent, SelfDescribing):
 
     def __init__(
         self,
-        base: Any,
+        base: object,
         mode: str = "sbbd",
         *,
-        heuristic: Any = None,
-        rule: Any = None,
+        heuristic: object = None,
+        rule: object = None,
         update_every: int = 1,
         prior: Iterable[tuple[int, float]] | None = None,
     ) -> None:
@@ -131,7 +131,7 @@ def _sbbd(base: Any, prior: Any = None) -> DelayWrapper:
     return DelayWrapper(base, "sbbd", prior=prior)
 
 
-def _abbd(base: Any) -> DelayWrapper:
+def _abbd(base: object) -> DelayWrapper:
     """As many copies of the base as there are rewards outstanding."""
     return DelayWrapper(base, "abbd")
 
@@ -145,7 +145,7 @@ WRAPPERS = {"sbbd": _sbbd, "abbd": _abbd, "sdb": _sdb}
 BUILT_IN.update(WRAPPERS)
 
 
-def as_policy(base: Any) -> Any:
+def as_policy(base: object) -> Any:
     policy = prototype(base)
     if is_agent(policy):
         raise InputError(f"{describe(policy).name} already plays the delayed game, and needs no wrapper")
@@ -153,7 +153,7 @@ def as_policy(base: Any) -> Any:
     return policy
 
 
-def _as_heuristic(source: Any) -> Any:
+def _as_heuristic(source: object) -> Any:
     heuristic = prototype(DelayedThompson if source is None else source)
     require_methods(heuristic, "a heuristic (use a delayed agent, such as DelayedThompson)", AGENT_METHODS)
     if not describe(heuristic).steerable:
@@ -165,14 +165,14 @@ def _as_heuristic(source: Any) -> Any:
 
 
 class _FunctionRule(SelfDescribing):
-    def __init__(self, choose: Any) -> None:
+    def __init__(self, choose: object) -> None:
         self.choose = choose
 
     def describe(self) -> Description:
         return Description(name_of_callable(self.choose))
 
 
-def _as_rule(source: Any) -> Any:
+def _as_rule(source: object) -> Any:
     rule = prototype(BoundedSurplus if source is None else source)
     if callable(rule) and not hasattr(rule, "choose"):
         return _FunctionRule(rule)

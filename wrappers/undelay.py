@@ -1,6 +1,6 @@
 """SBBD as a Gymnasium wrapper, for agents that own their loop."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import gymnasium as gym
 import numpy as np
@@ -58,7 +58,7 @@ class Undelay(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         self._pulls, self._over = 0, False
         return outcome
 
-    def step(self, action: Any) -> Any:
+    def step(self, action: SupportsIndex) -> Any:
         if self._over:
             raise ResetNeeded("step needs a reset first: the episode has ended, or has not begun")
         learner = self._learner

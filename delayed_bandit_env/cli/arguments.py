@@ -2,7 +2,6 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from delayed_bandit_env import __version__
 from delayed_bandit_env.cli import commands, listing, replay
@@ -33,7 +32,7 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _experiment(parser: Any) -> None:
+def _experiment(parser: argparse.ArgumentParser) -> None:
     add_agents(parser, required=True)
     parser.add_argument("--env", default="DelayedBernoulli-v0", help="default: %(default)s")
     parser.add_argument("--means", type=value, help="such as 0.1,0.3,0.2")
@@ -53,11 +52,11 @@ def _experiment(parser: Any) -> None:
     add_workers(parser)
 
 
-def _list(parser: Any) -> None:
+def _list(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("topic", nargs="?", choices=listing.TOPICS, help="default: all")
 
 
-def _sweep(parser: Any) -> None:
+def _sweep(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--over",
         required=True,
@@ -69,7 +68,7 @@ def _sweep(parser: Any) -> None:
     _experiment(parser)
 
 
-def _leaderboard(parser: Any) -> None:
+def _leaderboard(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--suite", default="core-v1", help="core-v1 (default), thesis-v1 or my_module:MY_SUITE")
     add_agents(parser)
     parser.add_argument("--results", nargs="+", type=Path, default=[], metavar="FILE", help="rank these too")
@@ -87,7 +86,7 @@ def _leaderboard(parser: Any) -> None:
     add_workers(parser)
 
 
-def _verify(parser: Any) -> None:
+def _verify(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path)
     parser.add_argument("--agent", help="needed for an agent that is not built in; this imports its code")
     parser.add_argument("--suite", help="my_module:MY_SUITE, for a suite with processes of its own")
@@ -95,7 +94,7 @@ def _verify(parser: Any) -> None:
     add_workers(parser)
 
 
-def _train(parser: Any) -> None:
+def _train(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--suite", default="core-v1")
     parser.add_argument("--task", default="two-arms", help="default: %(default)s")
     parser.add_argument("--steps", type=value, default=6_000_000, help="default: %(default)s")
@@ -104,7 +103,7 @@ def _train(parser: Any) -> None:
     parser.add_argument("--out", type=Path, metavar="FILE", help="default: results/ppo-TASK.zip")
 
 
-def _reproduce(parser: Any) -> None:
+def _reproduce(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, default=Path("results/figures"), help="default: %(default)s")
     parser.add_argument("--only", choices=["thesis", "future-work", "queue-method"])
     add_jobs(parser)

@@ -19,7 +19,7 @@ from delayed_bandit_env.wrappers.delay_wrapper import WRAPPERS
 Rows = list[dict[str, Any]]
 
 
-def _about(thing: Any) -> str:
+def _about(thing: object) -> str:
     return inspect.cleandoc(thing.__doc__ or "").partition("\n")[0]
 
 

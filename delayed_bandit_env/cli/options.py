@@ -33,10 +33,10 @@ def add_agents(parser: Any, **options: Any) -> None:
     parser.add_argument("--agent", action="append", default=[], help=about, **options)
 
 
-def add_jobs(parser: Any) -> None:
+def add_jobs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--jobs", type=int, help="how many cores to use (default: all)")
 
 
-def add_workers(parser: Any) -> None:
+def add_workers(parser: argparse.ArgumentParser) -> None:
     add_jobs(parser)
     parser.add_argument("--dask", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")

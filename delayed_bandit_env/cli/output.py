@@ -27,7 +27,7 @@ def reserved_stdout() -> Iterator[TextIO]:
         yield reserved
 
 
-def show_result(args: Namespace, data: Any, text: object) -> None:
+def show_result(args: Namespace, data: object, text: object) -> None:
     print(json.dumps(data, allow_nan=False) if args.json else str(text).rstrip(), file=args.stdout, flush=True)
 
 

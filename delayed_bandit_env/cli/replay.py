@@ -1,5 +1,6 @@
 """The `replay` command."""
 
+import argparse
 import inspect
 from argparse import Namespace
 from pathlib import Path
@@ -9,7 +10,7 @@ from delayed_bandit_env.cli.options import add_agents, add_jobs, value
 from delayed_bandit_env.cli.output import save_plot, show_result
 
 
-def add_arguments(parser: Any) -> None:
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("log", type=Path, help="a CSV, TSV or JSON Lines file, also gzipped; or Excel or Parquet")
     _meaning(parser.add_argument_group("what the log holds"))
     _rows(parser.add_argument_group("which rows make a pull, and which to use"))

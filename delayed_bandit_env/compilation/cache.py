@@ -10,7 +10,9 @@ from typing import Any
 
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.base import BaseContext
 from numba.core.codegen import RuntimeLinker
+from numba.core.typing import Signature
 
 from delayed_bandit_env.files import write_atomically
 
@@ -31,14 +33,14 @@ class DiskCache(caching.NullCache):  # type: ignore[misc]
     def __init__(self, function: FunctionType) -> None:
         self.path = cache_folder() / "compiled" / f"{function.__qualname__.rpartition('_')[2]}.kernel"
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load_overload(self, signature: Signature, context: BaseContext) -> Any:
         context.refresh()
         with contextlib.suppress(Exception):
             sealed = self.path.read_bytes()
             if sealed[:_SEAL_BYTES] == _seal(content := sealed[_SEAL_BYTES:]):  # damaged machine code would crash
                 return compiler.CompileResult._rebuild(context, *pickle.loads(content))
 
-    def save_overload(self, signature: Any, result: Any) -> None:
+    def save_overload(self, signature: Signature, result: Any) -> None:
         # An address is good for this process only, and so is the link by which a function calls itself.
         names = (variable.name for variable in result.library._final_module.global_variables)
         if not result.library.has_dynamic_globals and not any(name.startswith(RuntimeLinker.PREFIX) for name in names):

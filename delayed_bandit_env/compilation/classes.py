@@ -48,7 +48,7 @@ def _has_only_our_methods(cls: type) -> bool:
     return all(is_ours(function_of(member)) for member in members(cls).values())
 
 
-def function_of(member: Any) -> FunctionType:
+def function_of(member: object) -> FunctionType:
     """The function behind a member, without the lock that `OneThreadAtATime` puts around it."""
     function: Any = member.fget if isinstance(member, property) else getattr(member, "__func__", member)
     return getattr(function, "unlocked", function)  # type: ignore[no-any-return]
@@ -109,7 +109,7 @@ def annotations(cls: type) -> dict[str, Any]:
     return vars(cls)[HINTS]  # type: ignore[no-any-return]
 
 
-def _is_field(hint: Any) -> bool:
+def _is_field(hint: object) -> bool:
     special = ClassVar in (hint, get_origin(hint)) or hint is dataclasses.KW_ONLY
     return not special and not isinstance(hint, dataclasses.InitVar)
 

@@ -41,7 +41,7 @@ class FieldTyper:
     def __init__(self, of_objects: Callable[[type, list[Any]], Any], of_deque: Callable[[Any], Any]) -> None:
         self.of_objects, self.of_deque = of_objects, of_deque
 
-    def __call__(self, hint: Any, seen: Sequence[Any]) -> Any:
+    def __call__(self, hint: object, seen: Sequence[Any]) -> Any:
         origin, args = get_origin(hint) or hint, get_args(hint)
         values = [value for value in seen if value is not None]
         if origin is Annotated:
@@ -97,14 +97,14 @@ class FieldTyper:
         columns = [[value[place] for value in values if place < len(value)] for place in range(len(args))]
         return types.BaseTuple.from_types(list(map(self._item, args, columns)), cls if cls is not tuple else None)
 
-    def _item(self, hint: Any, seen: Sequence[Any]) -> Any:
+    def _item(self, hint: object, seen: Sequence[Any]) -> Any:
         kind = self(hint, seen)
         if GENERATOR in (kind, getattr(kind, "type", None)):
             raise Untyped("a container cannot hold a generator. Keep the one that reset is given in a field of its own")
         return kind
 
 
-def _dict(key: Any, value: Any) -> Any:
+def _dict(key: object, value: object) -> Any:
     if isinstance(key, types.Optional) or isinstance(value, types.Optional):
         raise Untyped("a dict cannot hold None. Leave such keys out")
     return types.DictType(key, value)
@@ -118,7 +118,7 @@ def _forbid_in_dict(key: Any, value: Any, numbas_rule: Any = types.containers._s
 types.containers._sentry_forbidden_types = _forbid_in_dict
 
 
-def _is_known(origin: Any) -> bool:
+def _is_known(origin: object) -> bool:
     if origin in (*_FIXED, np.ndarray, np.typing.NDArray, list, dict, deque):
         return True
     if not isinstance(origin, type) or origin in (np.floating, np.integer, np.number):

@@ -71,7 +71,7 @@ def _resolve_all(namespace: dict[str, Any], names: list[str], checked: bool, ins
     return {name: _resolve(namespace[name], names, checked, inside) for name in names if name in namespace}
 
 
-def _resolve(value: Any, names: list[str], checked: bool, inside: set[object]) -> Any:
+def _resolve(value: object, names: list[str], checked: bool, inside: set[object]) -> Any:
     value = plain(value)
     if not is_source(value) or value in inside:
         return value

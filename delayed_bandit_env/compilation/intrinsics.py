@@ -4,8 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite.ir import IRBuilder
 from numba import extending
 from numba.core import cgutils, types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 
 from delayed_bandit_env.checks import MAX_ARMS, ArmError, InputError
 from delayed_bandit_env.compilation import primitives
@@ -21,17 +24,17 @@ def implements(primitive: Callable[..., Any], **options: bool) -> Decorator:
 
 
 @implements(primitives.int_buffer)
-def _int_buffer(size: Any) -> Any:
+def _int_buffer(size: types.Type) -> Callable[..., object] | None:
     return lambda size: np.zeros(size, np.int32)
 
 
 @implements(primitives.float_buffer)
-def _float_buffer(size: Any) -> Any:
+def _float_buffer(size: types.Type) -> Callable[..., object] | None:
     return lambda size: np.zeros(size, np.float64)
 
 
 @implements(primitives.doubled)
-def _doubled(buffer: Any) -> Any:
+def _doubled(buffer: object) -> Callable[..., object] | None:
     def doubled(buffer: Any) -> Any:
         larger = np.empty(2 * len(buffer), buffer.dtype)
         for index in range(len(buffer)):
@@ -42,7 +45,7 @@ def _doubled(buffer: Any) -> Any:
 
 
 @implements(primitives.unsigned, forceinline=True)
-def _unsigned(number: Any) -> Any:
+def _unsigned(number: types.Type) -> Callable[..., object] | None:
     return lambda number: np.uint64(number)
 
 
@@ -54,7 +57,7 @@ def _some(choice: Any, n_arms: int) -> Any:
 
 
 @implements(primitives.checked_arm, forceinline=True)
-def _checked_arm(choice: Any, n_arms: Any) -> Any:
+def _checked_arm(choice: object, n_arms: object) -> Callable[..., object] | None:
     if isinstance(choice, types.Optional):
         return lambda choice, n_arms: primitives.checked_arm(_some(choice, n_arms), n_arms)
     if choice == types.none:
@@ -70,7 +73,7 @@ def _checked_arm(choice: Any, n_arms: Any) -> Any:
 
 
 @implements(primitives.whole)
-def _whole(step: Any) -> Any:
+def _whole(step: object) -> Callable[..., object] | None:
     is_integer = isinstance(getattr(step, "type", step), types.Integer | types.Boolean)
 
     def whole(step: Any) -> int:
@@ -82,13 +85,13 @@ def _whole(step: Any) -> Any:
 
 
 @implements(primitives.real)
-def _real(reward: Any) -> Any:
+def _real(reward: types.Type) -> Callable[..., object] | None:
     return lambda reward: reward * 1.0
 
 
 @implements(primitives.checked_start)
-def _checked_start(problem: Any, rng: Any) -> Any:
-    def checked_start(problem: Any, rng: Any) -> None:
+def _checked_start(problem: object, rng: types.Type) -> Callable[..., object] | None:
+    def checked_start(problem: Any, rng: object) -> None:
         if not (1 <= problem.n_arms <= MAX_ARMS and problem.horizon >= 1):
             raise InputError("a problem needs from 1 to {:,} arms, and a horizon of at least 1", MAX_ARMS)
 
@@ -96,17 +99,21 @@ def _checked_start(problem: Any, rng: Any) -> Any:
 
 
 @implements(primitives.tell_redirected)
-def _tell_redirected(agent: Any, step: Any, chosen: Any, played: Any) -> Any:
+def _tell_redirected(
+    agent: types.Type, step: types.Type, chosen: types.Type, played: types.Type
+) -> Callable[..., object] | None:
     if hasattr(agent.source, "redirected"):
         return lambda agent, step, chosen, played: agent.redirected(step, chosen, played)
     return lambda agent, step, chosen, played: None
 
 
 @intrinsic
-def _call_compiled(_: Any, address: Any, like: Any, args: Any) -> Any:
+def _call_compiled(
+    _: object, address: types.Type, like: types.Type, args: types.Type
+) -> tuple[Signature, Callable[..., object]]:
     returns, takes = types.unliteral(like), list(args)
 
-    def codegen(context: Any, builder: Any, _: Any, values: Any) -> Any:
+    def codegen(context: Any, builder: Any, _: object, values: Any) -> Any:
         convention, given = context.call_conv, cgutils.unpack_tuple(builder, values[2])
         function = builder.inttoptr(values[0], convention.get_function_type(returns, takes).as_pointer())
         status, result = convention.call_function(builder, function, returns, takes, given)
@@ -117,7 +124,7 @@ def _call_compiled(_: Any, address: Any, like: Any, args: Any) -> Any:
     return returns(address, like, args), codegen
 
 
-def _call(context: Any, builder: Any, address: Any, objects: list[Any]) -> Any:
+def _call(context: BaseContext, builder: IRBuilder, address: object, objects: list[Any]) -> Any:
     """Call a Python function, release its arguments, and pass on any exception."""
     api = context.get_python_api(builder)
     result = api.call_function_objargs(builder.inttoptr(address, api.pyobj), objects)
@@ -128,15 +135,15 @@ def _call(context: Any, builder: Any, address: Any, objects: list[Any]) -> Any:
     return result
 
 
-def _boxed(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
+def _boxed(context: BaseContext, builder: object, kinds: Any, values: Any) -> list[Any]:
     api = context.get_python_api(builder)
     pairs = zip(kinds, cgutils.unpack_tuple(builder, values), strict=True)
     return [api.from_native_value(kind, value) for kind, value in pairs]
 
 
 @intrinsic
-def _call_python(_: Any, address: Any, args: Any) -> Any:
-    def codegen(context: Any, builder: Any, _: Any, values: Any) -> Any:
+def _call_python(_: object, address: types.Type, args: object) -> tuple[Signature, Callable[..., object]]:
+    def codegen(context: Any, builder: Any, _: object, values: Any) -> Any:
         result = _call(context, builder, values[0], _boxed(context, builder, args, values[1]))
         context.get_python_api(builder).decref(result)
         return context.get_dummy_value()
@@ -145,8 +152,10 @@ def _call_python(_: Any, address: Any, args: Any) -> Any:
 
 
 @intrinsic
-def _ask_python(_: Any, address: Any, args: Any, convert: Any) -> Any:
-    def codegen(context: Any, builder: Any, _: Any, values: Any) -> Any:
+def _ask_python(
+    _: object, address: types.Type, args: object, convert: types.Type
+) -> tuple[Signature, Callable[..., object]]:
+    def codegen(context: Any, builder: Any, _: object, values: Any) -> Any:
         api = context.get_python_api(builder)
         result = _call(context, builder, values[0], _boxed(context, builder, args, values[1]))
         answer = cgutils.alloca_once_value(builder, api.long_as_longlong(result))
@@ -164,15 +173,15 @@ def _ask_python(_: Any, address: Any, args: Any, convert: Any) -> Any:
 
 
 @implements(primitives.call_compiled, forceinline=True, _nrt=False)
-def _call_compiled_overload(address: Any, like: Any, args: Any) -> Any:
+def _call_compiled_overload(address: types.Type, like: types.Type, args: types.Type) -> Callable[..., object] | None:
     return lambda address, like, args: _call_compiled(address, like, args)
 
 
 @implements(primitives.call_python)
-def _call_python_overload(address: Any, args: Any) -> Any:
+def _call_python_overload(address: types.Type, args: types.Type) -> Callable[..., object] | None:
     return lambda address, args: _call_python(address, args)
 
 
 @implements(primitives.ask_python)
-def _ask_python_overload(address: Any, args: Any, convert: Any) -> Any:
+def _ask_python_overload(address: types.Type, args: types.Type, convert: types.Type) -> Callable[..., object] | None:
     return lambda address, args, convert: _ask_python(address, args, convert)

@@ -38,7 +38,7 @@ _kernels: dict[str, tuple[Kernel, Any]] = {}
 
 def kernel(
     function: Any,
-    *arg_types: Any,
+    *arg_types: object,
     identity: object = None,
     nogil: bool = False,
     checked: bool = False,

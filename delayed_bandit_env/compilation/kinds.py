@@ -52,11 +52,11 @@ def flag_of(field: str) -> str:
     return f"{field} is set"
 
 
-def unwrapped(kind: Any) -> Any:
+def unwrapped(kind: types.Type) -> Any:
     return kind.type if isinstance(kind, types.Optional) else kind
 
 
-def parts_of(kind: Any) -> list[Any]:
+def parts_of(kind: types.Type) -> list[Any]:
     """The types that a value of this type holds directly."""
     kind = unwrapped(kind)
     if isinstance(kind, Struct):
@@ -68,14 +68,14 @@ def parts_of(kind: Any) -> list[Any]:
     return list(kind) if isinstance(kind, types.BaseTuple) else []
 
 
-def within(kind: Any) -> Iterator[Any]:
+def within(kind: types.Type) -> Iterator[Any]:
     """This type, and every type that it holds."""
     yield unwrapped(kind)
     for part in parts_of(kind):
         yield from within(part)
 
 
-def loses(given: Any, kept: Any) -> bool:
+def loses(given: object, kept: object) -> bool:
     """Whether storing a `given` where a `kept` is expected would silently change it, as 0.5 in an int."""
     given, kept = unwrapped(given), unwrapped(kept)
     if isinstance(given, types.BaseTuple) and isinstance(kept, types.BaseTuple):

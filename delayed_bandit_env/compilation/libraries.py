@@ -40,7 +40,7 @@ class Whole(_Library):
 
     def finalize(self) -> None:
         _with_callees(self._final_module, self)
-        self._linking_libraries = []
+        self._linking_libraries.clear()
         super().finalize()
 
     def set_environments(self) -> None:
@@ -57,7 +57,7 @@ def _with_callees(module: Any, library: _Library) -> Any:
     return module
 
 
-def _callees_first(library: Any, seen: set[Any]) -> Iterator[Any]:
+def _callees_first(library: object, seen: set[Any]) -> Iterator[Any]:
     seen.add(library)
     for callee in library._linking_libraries if isinstance(library, _Library) else ():
         if callee not in seen:

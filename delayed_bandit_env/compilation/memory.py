@@ -4,8 +4,10 @@ from typing import Any
 
 import numba
 from llvmlite import ir
+from llvmlite.ir import IRBuilder
 from numba.core import cgutils, imputils, types
-from numba.core.typing import templates
+from numba.core.base import BaseContext
+from numba.core.typing import Signature, templates
 from numba.experimental import structref
 from numba.extending import infer_getattr, lower_getattr_generic, lower_setattr_generic, models
 
@@ -18,7 +20,7 @@ _HEADER = ir.LiteralStructType([cgutils.intp_t] * 6)  # NRT_MemInfo
 class Payload:
     """The fields of a struct, by name. `structref.new` puts them straight after the header that counts references."""
 
-    def __init__(self, context: Any, builder: Any, kind: Struct, struct: Any) -> None:
+    def __init__(self, context: BaseContext, builder: IRBuilder, kind: Struct, struct: object) -> None:
         header = cgutils.create_struct_proxy(kind)(context, builder, value=struct).meminfo
         start = builder.gep(builder.bitcast(header, _HEADER.as_pointer()), [ir.IntType(32)(1)], inbounds=True)
         fields = kind.get_data_type()
@@ -35,11 +37,11 @@ class Payload:
     def __getitem__(self, name: str) -> Any:
         return self.builder.load(self.place(name))
 
-    def __setitem__(self, name: str, value: Any) -> None:
+    def __setitem__(self, name: str, value: object) -> None:
         self.builder.store(value, self.place(name))
 
 
-def define_fields(type_class: Any) -> None:
+def define_fields(type_class: object) -> None:
     structref.default_manager.register(type_class, models.StructRefModel)
 
     class Fields(templates.AttributeTemplate):  # type: ignore[misc]
@@ -55,12 +57,12 @@ def define_fields(type_class: Any) -> None:
     lower_setattr_generic(type_class)(_write)
 
 
-def _constant_type(value: Any) -> Any:
+def _constant_type(value: object) -> Any:
     kind = numba.typeof(value)
     return kind.copy(readonly=True) if isinstance(kind, types.Array) else kind
 
 
-def _read(context: Any, builder: Any, kind: Struct, struct: Any, name: str) -> Any:
+def _read(context: BaseContext, builder: IRBuilder, kind: Struct, struct: object, name: str) -> Any:
     if name not in kind.field_dict:
         constant = kind.constants[name]
         if callable(constant):
@@ -81,7 +83,7 @@ def _unset(kind: Struct, name: str) -> tuple[type, tuple[str]]:
     return AttributeError, (f"{owner!r} object has no attribute {name!r}",)
 
 
-def _write(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+def _write(context: Any, builder: Any, signature: Signature, args: Any, name: str) -> None:
     kind, given = signature.args
     fields, field = Payload(context, builder, kind, args[0]), kind.field_dict[name]
     place = fields.place(name)

@@ -28,7 +28,7 @@ class Native(Typed):
         self._instance = instance if JIT_IS_OFF else None
         self.handle = with_memoryviews(instance) if JIT_IS_OFF else pack(instance, self.kind, {})
 
-    def method(self, name: str, *examples: Any, nogil: bool = False) -> Callable[..., Any]:
+    def method(self, name: str, *examples: object, nogil: bool = False) -> Callable[..., Any]:
         """A method, for arguments typed exactly like `examples`. Pass a twin as its `handle`."""
         if JIT_IS_OFF:
             return getattr(self._instance, name)  # type: ignore[no-any-return]

@@ -53,7 +53,7 @@ def pack(instance: Any, kind: Struct, memo: Memo) -> Any:
     return memo[id(instance)]
 
 
-def _portable(value: Any, kind: Any, memo: Memo) -> Any:
+def _portable(value: Any, kind: object, memo: Memo) -> Any:
     if isinstance(kind, types.Array):
         return _array(value, kind)
     if isinstance(kind, types.Boolean):
@@ -92,13 +92,13 @@ def _array(value: Any, kind: Any) -> Any:
     return value.copy() if kind.mutable and not value.flags.carray else value
 
 
-def _must(value: Any, fits: bool) -> Any:
+def _must(value: object, fits: bool) -> Any:
     if not fits:
         raise _Misfit
     return value
 
 
-def _shown(kind: Any) -> str:
+def _shown(kind: types.Type) -> str:
     return str(kind.source.__name__ if isinstance(kind, Struct) else kind).replace("<iv=None>", "")
 
 
@@ -120,7 +120,7 @@ def unpack(handle: Any, kind: Struct, memo: Memo) -> Any:
     return memo[handle.data]
 
 
-def _natural(value: Any, kind: Any, memo: Memo) -> Any:
+def _natural(value: Any, kind: object, memo: Memo) -> Any:
     if value is None:
         return None
     if isinstance(kind, types.Optional):

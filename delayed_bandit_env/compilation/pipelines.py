@@ -5,6 +5,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import compiler, compiler_machinery, lowering, typed_passes, types, untyped_passes
+from numba.core.compiler import StateDict
+from numba.core.ir import Expr
+from numba.core.typing import Signature
 
 from delayed_bandit_env.compilation.checked import natural
 from delayed_bandit_env.compilation.checked.guards import guard_iteration, guard_overlap, guard_sorts
@@ -20,10 +23,12 @@ from delayed_bandit_env.compilation.rewriting import Rewriter
 class _HotLower(lowering.Lower):  # type: ignore[misc]
     """Leaves out reference counting and negative indices, which together cost more than most agents."""
 
-    def lower_getitem(self, result: Any, expression: Any, value: Any, index: Any, signature: Any) -> Any:
+    def lower_getitem(
+        self, result: object, expression: Expr, value: object, index: object, signature: Signature
+    ) -> Any:
         return super().lower_getitem(result, expression, value, index, _with_unsigned_index(signature))
 
-    def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
+    def lower_setitem(self, target: object, index: object, value: object, signature: Signature) -> Any:
         return super().lower_setitem(target, index, value, _with_unsigned_index(signature))
 
     def post_lower(self) -> None:
@@ -32,7 +37,7 @@ class _HotLower(lowering.Lower):  # type: ignore[misc]
         super().post_lower()
 
 
-def _with_unsigned_index(signature: Any) -> Any:
+def _with_unsigned_index(signature: Signature) -> Any:
     container, index, *rest = signature.args
     if not isinstance(container, types.Array):
         return signature
@@ -40,7 +45,7 @@ def _with_unsigned_index(signature: Any) -> Any:
     return signature.replace(args=(container, unsigned, *rest))
 
 
-def _counts_references(instruction: Any) -> bool:
+def _counts_references(instruction: object) -> bool:
     return isinstance(instruction, ir.CallInstr) and instruction.callee.name in ("NRT_incref", "NRT_decref")
 
 
@@ -56,7 +61,7 @@ def _lowering(lower: type) -> type:
         _name = f"lowering by {lower.__name__}"
         lowering_class = lower
 
-        def run_pass(self, state: Any) -> bool:
+        def run_pass(self, state: StateDict) -> bool:
             stands_alone = hasattr(state.func_id.func, "stands_alone")
             state.library = (Whole if stands_alone else Part)(state.targetctx.codegen(), state.func_id.func_qualname)
             state.library.enable_object_caching()
@@ -73,12 +78,12 @@ def _lowering(lower: type) -> type:
 
 
 def _rewriting(name: str, *rewrites: Callable[[Rewriter], None]) -> type:
-    def run_pass(self: Any, state: Any) -> bool:
+    def run_pass(self: object, state: StateDict) -> bool:
         for rewrite in rewrites:
             rewrite(Rewriter(state))
         return True
 
-    def initialise(self: Any) -> None:
+    def initialise(self: object) -> None:
         compiler_machinery.FunctionPass.__init__(self)
 
     members = {"_name": name, "run_pass": run_pass, "__init__": initialise}

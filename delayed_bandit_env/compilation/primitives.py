@@ -88,7 +88,7 @@ def checked_start(problem: Problem, rng: np.random.Generator) -> None:
     problem._replace(n_arms=whole(problem.n_arms), horizon=whole(problem.horizon)).checked()
 
 
-def tell_redirected(agent: Any, step: int, chosen: int, played: int) -> None:
+def tell_redirected(agent: object, step: int, chosen: int, played: int) -> None:
     """Call the agent's optional `redirected` method."""
     if hasattr(agent, "redirected"):
         agent.redirected(step, chosen, played)

@@ -81,7 +81,7 @@ def _code_digest(code: CodeType) -> str:
     )
 
 
-def _describe(thing: Any, names: list[str], seen: set[object]) -> Iterator[str]:
+def _describe(thing: object, names: list[str], seen: set[object]) -> Iterator[str]:
     thing = plain(thing)
     if isinstance(thing, (str, int, float, NoneType)):
         yield repr(thing)
@@ -121,5 +121,7 @@ def _describe(thing: Any, names: list[str], seen: set[object]) -> Iterator[str]:
     elif inspect.isclass(thing) or inspect.isroutine(thing) or inspect.ismodule(thing):
         fields = getattr(thing, "_fields", ""), getattr(thing, "_field_defaults", "")
         yield f"{getattr(thing, '__module__', '')}.{thing.__name__} {fields}"
+    elif isinstance(thing, dict):  # Numba refuses it whatever it holds, and its text may differ in each process
+        yield "a dict"
     else:
-        yield repr(sorted(thing, key=repr) if isinstance(thing, frozenset) else thing)
+        yield repr(sorted(thing, key=repr) if isinstance(thing, set | frozenset) else thing)

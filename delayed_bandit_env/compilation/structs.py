@@ -144,13 +144,13 @@ def _define(cls: type, fields: Fields, checked: bool) -> Struct:
     return STRUCTS[name]
 
 
-def _add_member(type_class: type, name: str, member: Any, key: str, checked: bool) -> None:
+def _add_member(type_class: type, name: str, member: object, key: str, checked: bool) -> None:
     """A class method gets the instance for its class: through either, it finds the same constants."""
     function = function_of(member)
     overload = overload_attribute if isinstance(member, property) else overload_method
     translated = translate(function, digest(key, name), checked)
 
-    def implementation(*_: Any, **__: Any) -> Any:
+    def implementation(*_: object, **__: object) -> Any:
         return translated
 
     implementation.__signature__ = inspect.signature(translated)  # type: ignore[attr-defined]

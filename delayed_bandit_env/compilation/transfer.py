@@ -3,9 +3,13 @@
 In Python a dict travels as a list of pairs, an object as its handle, and a field that is not set as None.
 """
 
+from collections.abc import Callable
 from typing import Any
 
+from llvmlite.ir import IRBuilder
 from numba.core import cgutils, imputils, types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.cpython.listobj import ListInstance
 from numba.experimental import structref
 from numba.typed import dictobject
@@ -18,11 +22,11 @@ from delayed_bandit_env.compilation.memory import Payload
 _CONTAINERS = Struct | types.Array | types.List | types.DictType
 
 
-def _pairs(kind: Any) -> Any:
+def _pairs(kind: types.Type) -> Any:
     return types.List(types.Tuple([kind.key_type, kind.value_type]))
 
 
-def _is_present(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+def _is_present(context: BaseContext, builder: IRBuilder, kind: types.Type, value: object) -> Any:
     """A struct's memory starts as zeros, so a container that was never set points nowhere."""
     if isinstance(kind, types.Optional):
         return cgutils.as_bool_bit(builder, context.make_helper(builder, kind, value).valid)
@@ -31,14 +35,14 @@ def _is_present(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return cgutils.true_bit
 
 
-def _where(builder: Any, condition: Any, otherwise: Any, make: Any) -> Any:
+def _where(builder: Any, condition: Any, otherwise: object, make: Any) -> Any:
     slot = cgutils.alloca_once_value(builder, otherwise)
     with builder.if_then(condition):
         builder.store(make(), slot)
     return builder.load(slot)
 
 
-def _from_python(context: Any, builder: Any, kind: Any, given: Any) -> Any:
+def _from_python(context: BaseContext, builder: IRBuilder, kind: types.Type, given: object) -> Any:
     """Python has checked the value against the type, so nothing here can fail."""
     api = context.get_python_api(builder)
 
@@ -69,14 +73,14 @@ def _from_python(context: Any, builder: Any, kind: Any, given: Any) -> Any:
     return _where(builder, builder.icmp_unsigned("!=", given, api.borrow_none()), nothing, convert)
 
 
-def _dict_of(kind: Any, pairs: Any) -> Any:
+def _dict_of(kind: types.Type, pairs: Any) -> Any:
     made = empty(kind)
     for key, value in pairs:
         made[key] = value
     return made
 
 
-def _to_python(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+def _to_python(context: BaseContext, builder: IRBuilder, kind: types.Type, value: object) -> Any:
     api = context.get_python_api(builder)
 
     def convert() -> Any:
@@ -109,7 +113,7 @@ def _to_python(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return _where(builder, present, api.borrow_none(), convert)
 
 
-def _copy(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+def _copy(context: BaseContext, builder: IRBuilder, kind: types.Type, value: object) -> Any:
     def convert() -> Any:
         if isinstance(kind, types.Optional):
             inner = _copy(context, builder, kind.type, context.make_helper(builder, kind, value).data)
@@ -127,7 +131,7 @@ def _copy(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return value
 
 
-def _copy_struct(context: Any, builder: Any, kind: Struct, struct: Any) -> Any:
+def _copy_struct(context: BaseContext, builder: IRBuilder, kind: Struct, struct: object) -> Any:
     signature, create = structref.new._defn(context.typing_context, types.TypeRef(kind))
     copy = create(context, builder, signature, [context.get_dummy_value()])
     target, origin = Payload(context, builder, kind, copy), Payload(context, builder, kind, struct)
@@ -141,15 +145,15 @@ def _copy_struct(context: Any, builder: Any, kind: Struct, struct: Any) -> Any:
     return copy
 
 
-def _clone_part(value: Any) -> Any:
+def _clone_part(value: object) -> Any:
     return primitives.clone(value)
 
 
 @intrinsic
-def fill(_: Any, kind: Struct, address: Any) -> Any:
+def fill(_: object, kind: Struct, address: types.Type) -> tuple[Signature, Callable[..., object]]:
     """Set the fields of a new struct from the Python tuple at `address`."""
 
-    def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
+    def codegen(context: Any, builder: Any, _: object, args: Any) -> Any:
         api, fields = context.get_python_api(builder), Payload(context, builder, kind, args[0])
         fields.check_layout()
         given = builder.inttoptr(args[1], api.pyobj)
@@ -161,10 +165,10 @@ def fill(_: Any, kind: Struct, address: Any) -> Any:
 
 
 @intrinsic
-def spill(_: Any, kind: Struct, address: Any) -> Any:
+def spill(_: object, kind: Struct, address: types.Type) -> tuple[Signature, Callable[..., object]]:
     """Append a struct's fields to the Python list at `address`."""
 
-    def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
+    def codegen(context: Any, builder: Any, _: object, args: Any) -> Any:
         api, fields = context.get_python_api(builder), Payload(context, builder, kind, args[0])
         for name, field in kind.field_dict.items():
             value = _to_python(context, builder, field, fields[name])
@@ -176,11 +180,11 @@ def spill(_: Any, kind: Struct, address: Any) -> Any:
 
 
 @intrinsic
-def empty(_: Any, reference: Any) -> Any:
+def empty(_: object, reference: types.Type) -> tuple[Signature, Callable[..., object]]:
     """An empty list or dict of the given type, or a struct whose fields are not set."""
     kind = reference.instance_type
 
-    def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
+    def codegen(context: BaseContext, builder: object, _: object, args: Any) -> Any:
         if isinstance(kind, types.List):
             return imputils.impl_ret_new_ref(
                 context, builder, kind, ListInstance.allocate(context, builder, kind, 0).value
@@ -196,12 +200,12 @@ def empty(_: Any, reference: Any) -> Any:
 
 
 @intrinsic
-def copied(_: Any, kind: Any) -> Any:
+def copied(_: object, kind: types.Type) -> tuple[Signature, Callable[..., object]]:
     return kind(kind), lambda context, builder, _, args: _copy(context, builder, kind, args[0])
 
 
 @implements(primitives.clone)
-def _clone(instance: Any) -> Any:
+def _clone(instance: object) -> Callable[..., object] | None:
     kind = instance
 
     def clone_list(instance: Any) -> Any:

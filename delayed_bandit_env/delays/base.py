@@ -1,7 +1,6 @@
 """The delay process, and what its subclasses share."""
 
 import math
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -67,11 +66,11 @@ class Never(Delay):
         return np.array(math.inf)
 
 
-def as_steps(name: str, values: Any) -> Floats:
+def as_steps(name: str, values: object) -> Floats:
     return np.rint(checks.numbers(name, values, 0, math.inf))
 
 
-def as_weights(weights: Any, count: int) -> Floats:
+def as_weights(weights: object, count: int) -> Floats:
     given = np.ones(count) if weights is None else checks.numbers("weights", weights, 0)
     if len(given) != count or not given.any():
         raise InputError(f"weights must be {count} numbers, one for each choice, and not all 0")

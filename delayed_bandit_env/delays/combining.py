@@ -2,7 +2,6 @@
 
 import math
 from numbers import Real
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,8 +9,8 @@ from numpy.typing import ArrayLike
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.delays.base import Delay, as_weights, choose, draw_each, pick
-from delayed_bandit_env.delays.forms import as_delay
-from delayed_bandit_env.processes.arm_values import as_arm_values, draw_arm_values
+from delayed_bandit_env.delays.forms import DelayLike, as_delay
+from delayed_bandit_env.processes.arm_values import ArmValues, as_arm_values, draw_arm_values
 from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.protocols import Floats
 
@@ -19,7 +18,7 @@ from delayed_bandit_env.protocols import Floats
 class Lossy(Delay):
     """Feedback is lost with chance p: a number, a list with one for each arm, or between(low, high)."""
 
-    def __init__(self, delay: Any, p: Any) -> None:
+    def __init__(self, delay: DelayLike, p: ArmValues) -> None:
         self.delay = as_delay(delay)
         check = checks.number if isinstance(p, Real) else as_arm_values
         self.p = check("lossy's p", p, 0, 1)
@@ -37,7 +36,7 @@ class Lossy(Delay):
 class Censored(Delay):
     """Feedback later than the window is lost."""
 
-    def __init__(self, delay: Any, window: int) -> None:
+    def __init__(self, delay: DelayLike, window: int) -> None:
         self.delay = as_delay(delay)
         self.window = checks.whole("censored's window", window)
 
@@ -49,7 +48,7 @@ class Censored(Delay):
 class Capped(Delay):
     """Feedback that would be later than `most` arrives then."""
 
-    def __init__(self, delay: Any, most: int) -> None:
+    def __init__(self, delay: DelayLike, most: int) -> None:
         self.delay = as_delay(delay)
         self.most = checks.whole("capped's most", most)
 
@@ -60,7 +59,7 @@ class Capped(Delay):
 class Mixture(Delay):
     """At each step, one of the delays, in proportion to the weights."""
 
-    def __init__(self, *delays: Any, weights: ArrayLike | None = None) -> None:
+    def __init__(self, *delays: DelayLike, weights: ArrayLike | None = None) -> None:
         if not delays:
             raise InputError("mixture needs at least one delay")
         self.delays = [as_delay(delay) for delay in delays]
@@ -73,7 +72,7 @@ class Mixture(Delay):
 class PerArm(Delay):
     """A delay for each arm, which follows its arm when arms are shuffled."""
 
-    def __init__(self, *delays: Any) -> None:
+    def __init__(self, *delays: DelayLike) -> None:
         listed = delays[0] if len(delays) == 1 and isinstance(delays[0], list | tuple) else delays
         self.delays = [as_delay(delay) for delay in listed]
 
@@ -91,7 +90,7 @@ class PerArm(Delay):
 class ByReward(Delay):
     """One delay for a success, which is a reward of 0.5 or more, and another for a failure."""
 
-    def __init__(self, success: Any, failure: Any) -> None:
+    def __init__(self, success: DelayLike, failure: DelayLike) -> None:
         self.success = as_delay(success)
         self.failure = as_delay(failure)
 

@@ -69,7 +69,7 @@ def _family_name(family: Any) -> str:
     return given or type(family).__name__
 
 
-def _reduce_normal(normal: Any) -> tuple[Any, ...]:
+def _reduce_normal(normal: object) -> tuple[Any, ...]:
     return object.__new__, (stats.Normal,), vars(normal)
 
 

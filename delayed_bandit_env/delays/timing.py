@@ -9,7 +9,7 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_HORIZON, InputError
 from delayed_bandit_env.compilation import hot
 from delayed_bandit_env.delays.base import Delay, as_steps, draw_each, pick
-from delayed_bandit_env.delays.forms import as_delay
+from delayed_bandit_env.delays.forms import DelayLike, as_delay
 from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.protocols import Floats
 
@@ -33,7 +33,7 @@ class Batch(Delay):
 class Batched(Delay):
     """Arrivals wait for the end of the batch."""
 
-    def __init__(self, delay: Any, size: int) -> None:
+    def __init__(self, delay: DelayLike, size: int) -> None:
         self.delay = as_delay(delay)
         self.size = checks.whole("a batch's size", size, 1, MAX_HORIZON)
 
@@ -54,7 +54,7 @@ class Trace(Delay):
 class Markov(Delay):
     """Congestion: starts in the first state, and moves to another after `stay` steps on average."""
 
-    def __init__(self, *states: Any, stay: float) -> None:
+    def __init__(self, *states: DelayLike, stay: float) -> None:
         if len(states) < 2:
             raise InputError("markov needs two states or more, as in markov(5, 800, stay=500)")
         self.states = [as_delay(state) for state in states]

@@ -1,6 +1,6 @@
 """The Gymnasium environment."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import gymnasium as gym
 import numpy as np
@@ -66,7 +66,7 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
         observation: str = "summary",
         reward: str = "delayed",
         render_mode: str | None = None,
-        **settings: Any,
+        **settings: object,
     ) -> None:
         self.bandit: Bandit = build(preset, PRESETS[preset], **settings) if isinstance(preset, str) else preset
         self.observation = checks.one_of("observation", observation, observations.FORMS)
@@ -91,7 +91,7 @@ class DelayedBanditEnv(gym.Env[Any, Any]):
         self._history = rendering.History(self.n_arms, self.horizon) if self.render_mode else None
         return () if self.observation == "sets" else self._shape(self._stepper.summary), {"feedback": ()}
 
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: SupportsIndex) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._over:
             raise ResetNeeded("step needs a reset first: the episode has ended, or has not begun")
         arm, stepper = checked_arm(action, self.n_arms), self._stepper

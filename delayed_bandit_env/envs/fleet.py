@@ -105,10 +105,10 @@ class FeedbackBatch:
     def __iter__(self) -> Iterator[tuple[Feedback, ...]]:
         return (self[copy] for copy in range(self._copies))
 
-    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+    def __array__(self, dtype: object = None, copy: object = None) -> Any:
         return np.fromiter(self, dtype=object, count=self._copies)
 
-    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         return FeedbackBatch, (self._numbers, self._copies)
 
     # It stands in for `SyncVectorEnv`'s array of tuples, and Gymnasium's DictInfoToList asserts that type.

@@ -5,20 +5,22 @@ from typing import Any
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.delays import ByReward, Delay, Never, as_delay
+from delayed_bandit_env.delays.forms import DelayLike
 from delayed_bandit_env.delays.window import within_window
 from delayed_bandit_env.game.bandit import Bandit, SimulatedBandit
-from delayed_bandit_env.rewards import Bernoulli, Beta, Between, Gaussian
+from delayed_bandit_env.processes.arm_values import ArmValues
+from delayed_bandit_env.rewards import Bernoulli, Beta, Between, Gaussian, RewardsLike
 
 
-def _means(means: Any, n_arms: int | None, default: tuple[float, ...] = (0.8, 0.9), most: float = 1) -> Any:
+def _means(means: ArmValues, n_arms: int | None, default: tuple[float, ...] = (0.8, 0.9), most: float = 1) -> Any:
     if means is not None:
         return means
     return default if n_arms is None else Between(0, most)
 
 
 def bandit(
-    rewards: Any = "bernoulli([0.8, 0.9])",
-    delay: Any = 75,
+    rewards: RewardsLike = "bernoulli([0.8, 0.9])",
+    delay: DelayLike = 75,
     horizon: int | None = None,
     shuffle: bool = False,
     update_every: int = 1,
@@ -66,8 +68,8 @@ def gaussian(
 
 
 def adversarial(
-    rewards: Any = "switching",
-    delay: Any = 75,
+    rewards: RewardsLike = "switching",
+    delay: DelayLike = 75,
     horizon: int | None = None,
     shuffle: bool = False,
     update_every: int = 1,
@@ -79,7 +81,7 @@ def adversarial(
 def conversion(
     means: Any = None,
     n_arms: int | None = None,
-    delay: Any = "geometric(500)",
+    delay: DelayLike = "geometric(500)",
     window: int | None = 1000,
     horizon: int = 10_000,
     shuffle: bool = False,
@@ -95,13 +97,13 @@ def conversion(
 
 
 def replay(
-    log: Any = None,
+    log: object = None,
     method: str = "queue",
-    delay: Any = None,
+    delay: DelayLike | None = None,
     update_every: int | str = 1,
     horizon: int | None = None,
     rescale: bool = False,
-    **columns: Any,
+    **columns: object,
 ) -> Bandit:
     """Your log, as a file, a data frame or a `Log`; by default a made-up one. `read_log` lists the columns."""
     from delayed_bandit_env import logs  # reading a log loads Polars

@@ -1,10 +1,12 @@
 """The native vector environment behind `gym.make_vec`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
@@ -53,7 +55,9 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
         self._play: Any = None
         self._everyone = np.ones(self.num_envs, np.bool_)
 
-    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
         resets.check_options(options, known=["reset_mask"])
         if options and not np.array_equal(options["reset_mask"], self._everyone):
             raise InputError(
@@ -68,7 +72,7 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
         self._histories = [rendering.History(self.single.n_arms, self.single.horizon) for _ in range(copies)]
         return self._report(np.empty(0))
 
-    def step(self, actions: Any) -> tuple[Any, Floats, Any, Any, dict[str, Any]]:
+    def step(self, actions: ArrayLike) -> tuple[Any, Floats, Any, Any, dict[str, Any]]:
         if self._stretch is None:
             raise ResetNeeded("step needs a reset first")
         ended, never = np.zeros(self.num_envs, np.bool_), np.zeros(self.num_envs, np.bool_)
@@ -128,7 +132,7 @@ class DelayedBanditVectorEnv(VectorEnv[Any, Any, Any]):
             raise InputError(f"there are {len(seeds)} seeds for {self.num_envs} copies")
         return {copy: noise.as_seed(seed) for copy, seed in enumerate(seeds) if seed is not None}
 
-    def _as_arms(self, actions: Any) -> Ints:
+    def _as_arms(self, actions: ArrayLike) -> Ints:
         arms = np.asarray(actions)
         if arms.shape != (self.num_envs,) or arms.dtype.kind not in "iub":
             raise InputError(f"actions must be {self.num_envs} integers, not {arms.dtype} of shape {arms.shape}")

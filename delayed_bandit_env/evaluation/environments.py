@@ -22,14 +22,14 @@ def make_env(name: str, **settings: Any) -> gym.Env[Any, Any]:
     return gym.make(name if name in gym.registry else checks.one_of("environment", name, ENVIRONMENTS), **settings)
 
 
-def as_bandit(env: Any) -> Bandit:
+def as_bandit(env: EnvLike) -> Bandit:
     if isinstance(env, Bandit):
         return env
     if isinstance(env, Task):
         return env.bandit()
     if isinstance(env, str):
         env = make_env(env)
-    while type(env) in _CHANGE_NOTHING:
+    while isinstance(env, gym.Wrapper) and type(env) in _CHANGE_NOTHING:
         env = env.env
     if type(env) is DelayedBanditEnv:
         return env.bandit

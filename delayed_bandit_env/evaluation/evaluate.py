@@ -11,7 +11,7 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_RUNS, InputError
 from delayed_bandit_env.evaluation import scheduling
 from delayed_bandit_env.evaluation.callbacks import Figure
-from delayed_bandit_env.evaluation.environments import as_bandit
+from delayed_bandit_env.evaluation.environments import EnvLike, as_bandit
 from delayed_bandit_env.evaluation.job import Job, Tick
 from delayed_bandit_env.evaluation.lockstep import Lockstep
 from delayed_bandit_env.evaluation.matches import Matches
@@ -20,6 +20,7 @@ from delayed_bandit_env.game.scores import Scores
 from delayed_bandit_env.needs import require
 from delayed_bandit_env.players import as_player
 from delayed_bandit_env.players.exits import no_exit
+from delayed_bandit_env.players.record import AgentLike
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.noise import Keys
 from delayed_bandit_env.protocols import Ints
@@ -29,14 +30,14 @@ CURVE_CELLS = 5_000_000
 """Runs by checkpoints. With more runs the default curve has fewer points, so that memory stays bounded."""
 
 
-def evaluate(agent: Any, env: Any, runs: int | Sequence[int] = 1000, seed: int = 0, **options: Any) -> Result:
+def evaluate(agent: AgentLike, env: EnvLike, runs: int | Sequence[int] = 1000, seed: int = 0, **options: Any) -> Result:
     """Score one agent. `evaluate_many` lists the options."""
     return evaluate_many([agent], env, runs, seed, **options)[0]
 
 
 def evaluate_many(
-    agents: Sequence[Any],
-    env: Any,
+    agents: Sequence[AgentLike],
+    env: EnvLike,
     runs: int | Sequence[int] = 1000,
     seed: int = 0,
     *,

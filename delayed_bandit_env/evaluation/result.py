@@ -1,6 +1,7 @@
 """What `evaluate` returns."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -90,7 +91,7 @@ class Result:
             "curve": {"steps": self.checkpoints.tolist(), **self.curve.to_dict()},
         }
 
-    def plot(self, path: Any = None, *, ax: Any = None) -> Any:
+    def plot(self, path: str | Path | None = None, *, ax: Any = None) -> Any:
         """Draw the regret curve on `ax` or a new figure, save it to `path` if given, and return the axes."""
         from delayed_bandit_env.reporting import plots
 

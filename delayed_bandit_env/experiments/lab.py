@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from delayed_bandit_env.delays.forms import DelayLike
 from delayed_bandit_env.envs.presets import bernoulli
 from delayed_bandit_env.evaluation import Result, evaluate_many
 from delayed_bandit_env.processes import noise
@@ -38,7 +39,7 @@ class Lab:
         plots.save(figure, self.out / f"{name}.png")
 
 
-def drawn_delays(delay: Any, runs: int, horizon: int) -> Floats:
+def drawn_delays(delay: DelayLike, runs: int, horizon: int) -> Floats:
     """Runs by steps: the delays that `Lab.play` meets."""
     keys = noise.episode_keys(noise.run_seeds(0, np.arange(runs)))
     tape: Any = bernoulli(delay=delay, horizon=horizon).reel(keys).advance(horizon).tape

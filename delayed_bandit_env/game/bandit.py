@@ -8,6 +8,7 @@ import numpy as np
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_HORIZON, InputError
 from delayed_bandit_env.delays import Batched, Constant, Delay, as_delay
+from delayed_bandit_env.delays.forms import DelayLike
 from delayed_bandit_env.game.comparators import BestArm
 from delayed_bandit_env.game.delivery import Delivery, Ring, Timetable
 from delayed_bandit_env.game.feedback import OwnReward
@@ -17,7 +18,7 @@ from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.processes.noise import Keys
 from delayed_bandit_env.protocols import Floats, Ints, Problem
-from delayed_bandit_env.rewards import as_rewards
+from delayed_bandit_env.rewards import RewardsLike, as_rewards
 from delayed_bandit_env.rewards.base import Payouts
 
 _REWARDS, _DELAYS, _ORDER, _DRAWS = range(4)
@@ -70,7 +71,12 @@ class SimulatedBandit(Bandit):
     """`update_every` holds all feedback until the end of a batch of so many steps."""
 
     def __init__(
-        self, rewards: Any, delay: Any, horizon: int | None = None, shuffle: bool = False, update_every: int = 1
+        self,
+        rewards: RewardsLike,
+        delay: DelayLike,
+        horizon: int | None = None,
+        shuffle: bool = False,
+        update_every: int = 1,
     ) -> None:
         self.rewards = as_rewards(rewards)
         self.delay = as_delay(delay)

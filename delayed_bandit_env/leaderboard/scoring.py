@@ -32,6 +32,7 @@ from delayed_bandit_env.leaderboard.resuming import Progress
 from delayed_bandit_env.leaderboard.storing import store
 from delayed_bandit_env.needs import CannotPlay
 from delayed_bandit_env.players import Player, as_player
+from delayed_bandit_env.players.record import AgentLike
 from delayed_bandit_env.protocols import Floats
 from delayed_bandit_env.suites import SUITES, Suite, Task, as_suite
 
@@ -50,7 +51,7 @@ def reference_entries(suite: str | Suite) -> list[Entry]:
 
 def leaderboard(
     suite: str | Suite = "core-v1",
-    agents: Sequence[Any] = (),
+    agents: Sequence[AgentLike] = (),
     *,
     results: Sequence[str | Path | Entry] = (),
     runs: int | None = None,
@@ -99,7 +100,7 @@ def leaderboard(
 
 
 def _play_suite(
-    player: Player, suite: Suite, runs: int, saved: Progress | None, tick: Tick, **options: Any
+    player: Player, suite: Suite, runs: int, saved: Progress | None, tick: Tick, **options: object
 ) -> dict[str, Played | Failed]:
     def play_again(task: str, which: list[int]) -> Played | Failed:
         return play_task(player, suite.task(task), which, suite.seed, progress=False, **options)
@@ -119,7 +120,7 @@ def describe_agent(player: Player) -> AgentRecord:
     return AgentRecord(name=player.name, source=player.source, settings=player.settings, informed=player.informed)
 
 
-def play_task(player: Player, task: Task, runs: int | list[int], seed: int, **options: Any) -> Played | Failed:
+def play_task(player: Player, task: Task, runs: int | list[int], seed: int, **options: object) -> Played | Failed:
     try:
         steps = even_checkpoints(task.horizon, CURVE_POINTS)
         result = evaluate(player, task, runs, seed, checkpoints=steps, **options)

@@ -68,12 +68,12 @@ def sweep(
     slot, settings = f"{{{over}}}", settings or {}
     in_text = any(isinstance(text, str) and slot in text for text in [*agents, *settings.values()])
 
-    def filled(thing: Any, value: Any) -> Any:
+    def filled(thing: object, value: object) -> Any:
         return (
             thing.replace(slot, value if isinstance(value, str) else spell(value)) if isinstance(thing, str) else thing
         )
 
-    def bandit_for(value: Any) -> Any:
+    def bandit_for(value: object) -> Any:
         own = {name: filled(setting, value) for name, setting in settings.items()}
         return as_bandit(make_env(env, **(own if in_text else {**own, "n_arms" if over == "arms" else over: value})))
 

@@ -16,6 +16,7 @@ from delayed_bandit_env.leaderboard.entries import AgentRecord, Entry, Failed, P
 from delayed_bandit_env.leaderboard.fingerprints import describe_suite, same_suite
 from delayed_bandit_env.leaderboard.scoring import DECIMALS, play_task
 from delayed_bandit_env.players import Player, as_player
+from delayed_bandit_env.players.record import AgentLike
 from delayed_bandit_env.players.texts import parse_agent
 from delayed_bandit_env.suites import SUITES, Suite, Task
 from delayed_bandit_env.text import build
@@ -32,12 +33,12 @@ class Verdict(NamedTuple):
 
 def verify(
     file: str | Path | Entry,
-    agent: Any = None,
+    agent: AgentLike | None = None,
     *,
     suite: Suite | None = None,
     sample: int | None = None,
     progress: bool | None = None,
-    **options: Any,
+    **options: object,
 ) -> Verdict:
     """Check every run, or a random `sample` of each task's. `options` go to `evaluate`.
 

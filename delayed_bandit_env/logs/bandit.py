@@ -2,13 +2,13 @@
 
 import copy
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_HORIZON, InputError
 from delayed_bandit_env.delays import Batched, Empirical, as_delay
+from delayed_bandit_env.delays.forms import DelayLike
 from delayed_bandit_env.game.bandit import Bandit, success_cdf
 from delayed_bandit_env.game.game import Stretch
 from delayed_bandit_env.game.replay import AHEAD, BestLoggedMean, ReplayTape
@@ -40,7 +40,7 @@ class ReplayBandit(Bandit):
         self,
         log: Log,
         method: str = "queue",
-        delay: Any = None,
+        delay: DelayLike | None = None,
         update_every: int | str = 1,
         horizon: int | None = None,
         rescale: bool = False,

@@ -99,6 +99,6 @@ class Options:
         return f"is one pull with any others of the same {' and '.join(map(repr, self.ids))}" if self.ids else None
 
 
-def listed(given: Any) -> list[str]:
+def listed(given: object) -> list[str]:
     """An option that takes one value or several."""
     return [] if given is None else list(map(str, given)) if isinstance(given, list | tuple | set) else [str(given)]

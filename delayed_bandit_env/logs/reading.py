@@ -28,7 +28,7 @@ _EXAMPLE_COLUMNS: dict[str, Any] = {
 }  # fmt: skip
 
 
-def as_log(log: Any, **columns: Any) -> Log:
+def as_log(log: object, **columns: object) -> Log:
     """A `Log` as it is, the example for None, and anything else through `read_log`."""
     if isinstance(log, Log):
         if columns:
@@ -40,7 +40,7 @@ def as_log(log: Any, **columns: Any) -> Log:
 
 
 def read_log(
-    source: Any,
+    source: object,
     arm: str | int,
     reward_column: str | int | None = None,
     *,
@@ -50,14 +50,14 @@ def read_log(
     window: float | str | timedelta | None = None,
     per_unit: float | None = None,
     unit: str | None = None,
-    exported: Any = None,
+    exported: object = None,
     lower_is_better: bool | None = None,
     success: Names = None,
     no_outcome: Names | float = None,
     missing_reward: float | None = None,
     cap: float | None = None,
     id: Names = None,
-    outcomes: Any = None,
+    outcomes: object = None,
     outcome_id: Names = None,
     equal_outcomes: str | None = None,
     pulls: str | int | None = None,

@@ -171,7 +171,7 @@ class ModelPolicy(Adapter):
 _ADAPTERS = {"river": RiverPolicy, "pymab": PymabPolicy, "mabwiser": MABWiserPolicy}
 
 
-def adapt(policy: Any) -> Any:
+def adapt(policy: object) -> Any:
     """The adapter for a known library's policy; anything else as it is."""
     if is_model(policy):
         return ModelPolicy(policy if isinstance(policy, TrainedModel) else TrainedModel(policy))

@@ -29,7 +29,7 @@ class Compiled(SelfDescribing):
 
     __slots__ = ("_calls", "_examples", "_kind", "_lock", "_plain", "_twin")
 
-    def __init__(self, plain: Any, examples: list[Any] | None = None) -> None:
+    def __init__(self, plain: object, examples: list[Any] | None = None) -> None:
         self._plain, self._examples = plain, examples
         self._kind: Any = None
         self._twin: Any = None
@@ -47,7 +47,7 @@ class Compiled(SelfDescribing):
     def describe(self) -> Description:
         return describe(self._thawed())
 
-    def _call(self, name: str, *args: Any) -> Any:
+    def _call(self, name: str, *args: object) -> Any:
         """The arguments have the exact types that machine code takes."""
         with self._lock:
             try:
@@ -98,13 +98,13 @@ class Compiled(SelfDescribing):
         if getattr(value, "__self__", None) is not self._plain:
             return value
 
-        def method(*args: Any, **kwargs: Any) -> Any:  # of the state as it is when called
+        def method(*args: object, **kwargs: object) -> Any:  # of the state as it is when called
             with self._lock:
                 return getattr(self._thawed(), name)(*args, **kwargs)
 
         return method
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name in Compiled.__slots__:
             object.__setattr__(self, name, value)
         else:
@@ -167,7 +167,7 @@ def _policy_methods(calls: dict[str, Callable[..., Any]], otherwise: Callable[..
     return {"act": act, "update": update}
 
 
-def compiled(algorithm: Any) -> Any:
+def compiled(algorithm: object) -> Any:
     """A copy of a `@compilable` agent or policy that runs as machine code, for a loop of your own.
 
     Give it as an instance, a class or text. The copy takes the same calls as the plain one, makes the same

@@ -47,7 +47,7 @@ class SelfDescribing:
         raise NotImplementedError
 
 
-def describe(algorithm: Any, given: dict[str, Any] | None = None) -> Description:
+def describe(algorithm: object, given: dict[str, Any] | None = None) -> Description:
     """`given` has the arguments that its class was called with, if they are known."""
     if isinstance(algorithm, SelfDescribing):
         return algorithm.describe()
@@ -78,12 +78,12 @@ def describe(algorithm: Any, given: dict[str, Any] | None = None) -> Description
     )
 
 
-def is_informed(thing: Any) -> bool:
+def is_informed(thing: object) -> bool:
     inner = thing.func if isinstance(thing, partial) else getattr(thing, "__self__", None)
     return bool(getattr(thing, "informed", False)) or (inner is not None and is_informed(inner))
 
 
-def name_of_callable(function: Any) -> str:
+def name_of_callable(function: object) -> str:
     """A function's own name is enough only if no other function can have it."""
     if not inspect.isroutine(function) and not isinstance(function, partial):
         return describe(function).name
@@ -95,7 +95,7 @@ def name_of_callable(function: Any) -> str:
     return function.__name__ + ("" if unique else tag([function]))
 
 
-def tag(unspoken: Any) -> str:
+def tag(unspoken: object) -> str:
     """Tells apart what a name cannot spell out."""
     return f" #{state_digest(unspoken)[:6]}" if unspoken else ""
 
@@ -111,7 +111,7 @@ def plain_values(values: dict[str, Any]) -> dict[str, Any]:
     return {name: plain for name, value in values.items() if (plain := _plain(value)) is not None}
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> Any:
     if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.size <= _LONGEST_LIST):
         value = value.tolist()
     if isinstance(value, list | tuple) and 0 < len(value) <= _LONGEST_LIST:
@@ -127,7 +127,7 @@ def _defaults(cls: type) -> dict[str, Any]:
         return {}
 
 
-def _users_name(algorithm: Any, settings: dict[str, Any], given: dict[str, Any] | None) -> str:
+def _users_name(algorithm: object, settings: dict[str, Any], given: dict[str, Any] | None) -> str:
     own, state = getattr(algorithm, "name", None), state_of(algorithm)
     if isinstance(own, str) and ("name" in state or not isinstance(getattr(type(algorithm), "name", None), str)):
         return own
@@ -144,7 +144,7 @@ def _users_name(algorithm: Any, settings: dict[str, Any], given: dict[str, Any] 
     return spell_call(type(algorithm).__name__, [], settings) + tag(unspoken)
 
 
-def _is_blank(value: Any) -> bool:
+def _is_blank(value: object) -> bool:
     """As a field is before the agent has learned anything."""
     if isinstance(value, np.ndarray):
         return value.dtype.kind in "biuf" and not value.any()
@@ -153,6 +153,6 @@ def _is_blank(value: Any) -> bool:
     )
 
 
-def _is_tweak(name: str, value: Any, fresh: dict[str, Any]) -> bool:
+def _is_tweak(name: str, value: object, fresh: dict[str, Any]) -> bool:
     """Whether a built-in agent's field was changed in a way that `reset` does not undo."""
     return callable(value) or (isinstance(fresh.get(name), Real | tuple) and value != fresh[name])

@@ -16,7 +16,7 @@ from delayed_bandit_env.compilation.marks import is_object
 _LAST_BITS = 1e-13
 
 
-def _parts(thing: Any) -> dict[Any, Any]:
+def _parts(thing: object) -> dict[Any, Any]:
     if is_object(type(thing)):
         return state_of(thing)
     if isinstance(thing, list | tuple | deque):
@@ -24,7 +24,7 @@ def _parts(thing: Any) -> dict[Any, Any]:
     return thing if isinstance(thing, dict) else {}
 
 
-def _walk(thing: Any, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
+def _walk(thing: object, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
     """Everything that it holds, with the way to each. What is met again is not entered again."""
     yield path, thing
     if id(thing) not in seen:
@@ -48,7 +48,7 @@ def refuse_sharing(algorithm: object) -> None:
             )
 
 
-def _can_change(part: Any) -> bool:
+def _can_change(part: object) -> bool:
     if isinstance(part, np.ndarray):
         return part.size > 0 and part.flags.writeable
     if dataclasses.is_dataclass(part) and part.__dataclass_params__.frozen:  # type: ignore[union-attr]

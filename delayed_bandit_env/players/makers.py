@@ -43,7 +43,7 @@ class Recipe:
         )
 
 
-def _cooked(value: Any) -> Any:
+def _cooked(value: object) -> Any:
     if isinstance(value, list | tuple):
         return [_cooked(item) for item in value]
     return value() if isinstance(value, Recipe) else copy.deepcopy(value)
@@ -52,7 +52,7 @@ def _cooked(value: Any) -> Any:
 class Remade(SelfDescribing):
     """Stands for what a factory makes, and calls it again for each run: the product may not stand copying."""
 
-    def __init__(self, recipe: Recipe, product: Any) -> None:
+    def __init__(self, recipe: Recipe, product: object) -> None:
         self.recipe, self.first = recipe, product
 
     def make(self) -> Any:
@@ -90,12 +90,12 @@ def _remade(recipe: Recipe) -> Remade:
     return Remade(recipe, recipe())
 
 
-def description_of(product: Any, recipe: Recipe) -> Description:
+def description_of(product: object, recipe: Recipe) -> Description:
     described = describe(product, recipe.given)
     return dataclasses.replace(described, informed=described.informed or is_informed(recipe.maker))
 
 
-def as_recipe(source: Any) -> Recipe | None:
+def as_recipe(source: object) -> Recipe | None:
     """For a class, or a function that needs no argument."""
     if isinstance(source, Recipe):
         return source
@@ -109,7 +109,7 @@ def as_recipe(source: Any) -> Recipe | None:
     return Recipe(getattr(source, "__name__", "the factory"), source, (), {})
 
 
-def prototype(source: Any) -> Any:
+def prototype(source: object) -> Any:
     """An object that can be copied for each run or machine. The caller's own is never touched."""
     if (adapted := adapt(source)) is not source:
         return adapted
@@ -123,7 +123,7 @@ def prototype(source: Any) -> Any:
     return Remade(recipe, product) if hasattr(product, "act") else product
 
 
-def copy_of(instance: Any) -> Any:
+def copy_of(instance: object) -> Any:
     try:
         return copy.deepcopy(instance)
     except (TypeError, RuntimeError) as error:
@@ -133,20 +133,20 @@ def copy_of(instance: Any) -> Any:
         ) from None
 
 
-def example_of(algorithm: Any) -> Any:
+def example_of(algorithm: object) -> Any:
     """The object that has the algorithm's own methods."""
     return algorithm.first if isinstance(algorithm, Remade) else algorithm
 
 
-def is_policy(algorithm: Any) -> bool:
+def is_policy(algorithm: object) -> bool:
     return hasattr(example_of(algorithm), "update") and not hasattr(example_of(algorithm), "observe")
 
 
-def is_agent(algorithm: Any) -> bool:
+def is_agent(algorithm: object) -> bool:
     return hasattr(example_of(algorithm), "observe") and not hasattr(example_of(algorithm), "update")
 
 
-def require_methods(algorithm: Any, role: str, methods: dict[str, str]) -> None:
+def require_methods(algorithm: object, role: str, methods: dict[str, str]) -> None:
     example = example_of(algorithm)
     if missing := [f"{name}({args})" for name, args in methods.items() if not callable(getattr(example, name, None))]:
         raise InputError(f"{type(example).__name__} cannot be {role}: it has no {' or '.join(missing)}")

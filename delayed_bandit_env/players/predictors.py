@@ -20,15 +20,15 @@ class Predictor(SelfDescribing):
         """None takes the environment's."""
         return None
 
-    def predict(self, observations: Any, memory: Any) -> tuple[Any, Any]:
+    def predict(self, observations: object, memory: object) -> tuple[Any, Any]:
         """An action or a row of chances for each run, and the memory for the next step. It starts as None."""
         raise NotImplementedError
 
-    def answers_singly(self, memory: Any) -> bool:
+    def answers_singly(self, memory: object) -> bool:
         """Whether the prediction that left this memory took a call for each run."""
         return False
 
-    def kept_apart(self, memory: Any) -> "Predictor | None":
+    def kept_apart(self, memory: object) -> "Predictor | None":
         """If the runs that left this memory could learn from each other, a predictor whose runs cannot."""
         return None
 
@@ -60,7 +60,7 @@ class FunctionPredictor(Predictor):
             memory = [_copy(self.function, {}) if self.copy_for_each_run else shared for _ in observations]
         return [function(observation) for function, observation in zip(memory, observations, strict=True)], memory
 
-    def answers_singly(self, memory: Any) -> bool:
+    def answers_singly(self, memory: object) -> bool:
         return isinstance(memory, list)
 
     def kept_apart(self, memory: Any) -> Predictor | None:
@@ -71,7 +71,7 @@ class FunctionPredictor(Predictor):
         return None if unchanged else FunctionPredictor(self.function, copy_for_each_run=True)
 
 
-def _copy(thing: Any, memo: dict[int, Any]) -> Any:
+def _copy(thing: object, memo: dict[int, Any]) -> Any:
     """Like `deepcopy`, but a user's function gets its own closure, defaults and globals.
 
     What cannot be copied is shared.

@@ -51,7 +51,7 @@ class Player(Description):
         return state_digest([self.prototype, example_of(self.prototype), self.informed], with_code=True)
 
 
-def as_player(source: Any) -> Player:
+def as_player(source: object) -> Player:
     """From text, an instance, a class, a factory, a trained model or a function of observations."""
     if isinstance(source, Player):
         return source
@@ -69,7 +69,7 @@ def as_player(source: Any) -> Player:
     return Player(**vars(described), prototype=made, source=text)
 
 
-def as_agent(source: Any) -> Any:
+def as_agent(source: object) -> Any:
     """A new agent, with `act` and `observe`, from anything that stands for one."""
     player = as_player(source)
     if player.predicts:
@@ -77,7 +77,7 @@ def as_agent(source: Any) -> Any:
     return player.fresh()
 
 
-def _as_predictor(given: Any) -> Predictor | None:
+def _as_predictor(given: object) -> Predictor | None:
     if isinstance(given, Predictor):
         return given
     if is_model(given):
@@ -85,7 +85,7 @@ def _as_predictor(given: Any) -> Predictor | None:
     return FunctionPredictor(given) if callable(given) and not hasattr(given, "act") else None
 
 
-def _require_agent(made: Any, name: str) -> None:
+def _require_agent(made: object, name: str) -> None:
     if is_policy(made):
         raise InputError(
             f"{name} is a non-delayed policy. Wrap it: DelayWrapper(policy, mode='sbbd') for stochastic"

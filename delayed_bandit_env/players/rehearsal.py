@@ -129,7 +129,7 @@ class _Stage:
             return arms, error
         return arms, None
 
-    def is_rounding(self, algorithm: Any, script: Script, step: int, arm: int) -> bool:
+    def is_rounding(self, algorithm: object, script: Script, step: int, arm: int) -> bool:
         """Whether the interpreted agent chooses `arm` too, once the last bits of its numbers are changed."""
         luck = np.random.default_rng(0)
         for _ in range(_NUDGES):

@@ -20,7 +20,7 @@ _lock = threading.Lock()
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Leaves nothing that would make a worker import a module of the user's."""
 
-    def reducer_override(self, thing: Any) -> Any:
+    def reducer_override(self, thing: object) -> Any:
         if type(thing) is _CACHED and is_users(thing.__module__):
             return _cached, (thing.__wrapped__, thing.cache_parameters())
         if type(thing) is functools.cached_property:  # it may hold a lock
@@ -38,7 +38,7 @@ def _refuse_imports(code: CodeType) -> None:
             raise pickle.PicklingError(f"{place} imports your own module inside a function: move that to the top")
 
 
-def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+def _cached(function: object, parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
 
 

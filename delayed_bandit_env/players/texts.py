@@ -44,7 +44,7 @@ def load_object(name: str) -> Any:
 def _imported(name: str) -> Callable[..., Any]:
     found = load_object(name)
 
-    def construct(*args: Any, **kwargs: Any) -> Any:
+    def construct(*args: object, **kwargs: object) -> Any:
         if args or kwargs:
             return Recipe(name, found, args, kwargs)
         return as_recipe(found) or found  # an instance, or a function of observations

@@ -58,7 +58,7 @@ class Block:
             drawn[row : row + rows, column : column + PIECE] = transform(chances)
         return drawn
 
-    def sampled(self, process: Any, sample: Callable[[Any, np.random.Generator, Ints], Floats]) -> Floats:
+    def sampled(self, process: object, sample: Callable[[Any, np.random.Generator, Ints], Floats]) -> Floats:
         """Runs by steps, from a user's process.
 
         Each run has its own copy of the process and its own generator, and is asked for whole pages in

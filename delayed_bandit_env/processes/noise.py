@@ -40,7 +40,7 @@ def branch(key: Any, name: Any) -> Any:
     return bits(key ^ bits(0, name + 1), 1)
 
 
-def as_seed(seed: Any) -> int:
+def as_seed(seed: object) -> int:
     """In 64 bits. A longer seed, such as Gymnasium makes when it is given none, is folded into them."""
     high, low = divmod(whole("seed", seed), 2**64)
     return (low + bits(0, as_seed(high))) & _WORD if high else low
@@ -51,12 +51,12 @@ def run_seeds(seed: int, runs: NDArray[np.int64]) -> Keys:
     return np.asarray(bits(branch(as_seed(seed), _RUNS), runs.astype(np.uint64)) >> 1)
 
 
-def episode_keys(seeds: Keys, episode: Any = 0) -> Keys:
+def episode_keys(seeds: Keys, episode: int | Keys = 0) -> Keys:
     """The keys of the tapes that are played `episode` resets after seeding."""
     return np.asarray(branch(branch(seeds, _EPISODES), episode))
 
 
-def agent_states(seeds: Any) -> Keys:
+def agent_states(seeds: int | Keys) -> Keys:
     """The four words of the agent's SFC64 generator, for one seed or a row for each."""
     key = branch(seeds, _AGENTS)
     return np.array([branch(key, word) for word in range(4)], np.uint64).T.copy()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from delayed_bandit_env import checks
+from delayed_bandit_env.delays.forms import DelayLike
 from delayed_bandit_env.evaluation import Result, evaluate_many
 from delayed_bandit_env.evaluation.scheduling import progress_bar
 from delayed_bandit_env.logs import Log, ReplayBandit, as_log
@@ -24,18 +25,18 @@ STEP_BUDGET = 100_000_000
 
 
 def replay(
-    log: Any,
+    log: object,
     agents: Sequence[Any] = DEFAULT_AGENTS,
     *,
     method: str = "queue",
-    delay: Any = None,
+    delay: DelayLike | None = None,
     update_every: int | str | Sequence[int | str] = 1,
     horizon: int | None = None,
     runs: int | None = None,
     seed: int = 0,
     jobs: int | None = None,
     progress: bool | None = None,
-    **columns: Any,
+    **columns: object,
 ) -> ReplayReport:
     """Compare agents, and uniform play, on a `Log`, or on a file or data frame with `read_log`'s arguments.
 
@@ -53,7 +54,7 @@ def replay(
     runs = checks.whole("runs", runs, 2, 100_000)
     players = [as_player(agent) for agent in ([agents] if isinstance(agents, str) else agents)]
     players = [player for player in players if player.name != "uniform"]
-    lineups = [[*players, "uniform"]] + [players] * (len(bandits) - 1) * bool(players)
+    lineups = [[*players, as_player("uniform")]] + [players] * (len(bandits) - 1) * bool(players)
     sample_runs = _runs_by_sample(seed, first=runs, each=-(-runs // BOOTSTRAPS))
     checkpoints = np.unique(np.geomspace(1, horizon, 400).round())
 
@@ -78,7 +79,7 @@ def replay(
     )
 
 
-def _intervals(log: Log, update_every: Any) -> dict[int, str | None]:
+def _intervals(log: Log, update_every: object) -> dict[int, str | None]:
     """Each in steps, with the span of time that it was given as."""
     given = update_every.split(",") if isinstance(update_every, str) else np.array(update_every, object, ndmin=1)
     if not len(given):

@@ -1,7 +1,5 @@
 """Reward processes."""
 
-from typing import Any
-
 from numpy.typing import ArrayLike
 
 from delayed_bandit_env import checks

@@ -1,11 +1,11 @@
 """Arms whose rewards are independent draws from a fixed law."""
 
 import math
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_ARMS, InputError
-from delayed_bandit_env.processes.arm_values import ArmDraw, as_arm_values, draw_arm_values
+from delayed_bandit_env.processes.arm_values import ArmDraw, ArmValues, as_arm_values, draw_arm_values
 from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.rewards import draws
 from delayed_bandit_env.rewards.base import Payouts, Rewards
@@ -18,7 +18,7 @@ class Stationary(Rewards, named=False):
     stationary = True
     spread = 0.0
 
-    def __init__(self, means: Any, n_arms: int | None = None) -> None:
+    def __init__(self, means: ArmValues, n_arms: int | None = None) -> None:
         self.means = as_arm_values("means", means, *self.limits)
         self.redrawn = isinstance(self.means, ArmDraw)
         if not isinstance(self.means, ArmDraw):
@@ -42,7 +42,7 @@ class Beta(Stationary):
 
     law = draws.BETA
 
-    def __init__(self, means: Any, n_arms: int | None = None, concentration: float = 4) -> None:
+    def __init__(self, means: ArmValues, n_arms: int | None = None, concentration: float = 4) -> None:
         super().__init__(means, n_arms)
         self.spread = self.concentration = checks.number("concentration", concentration, 1e-3, 1e6)
 
@@ -53,6 +53,6 @@ class Gaussian(Stationary):
     law = draws.GAUSSIAN
     reward_range = (-math.inf, math.inf)
 
-    def __init__(self, means: Any, n_arms: int | None = None, sd: float = 1) -> None:
+    def __init__(self, means: ArmValues, n_arms: int | None = None, sd: float = 1) -> None:
         super().__init__(means, n_arms)
         self.spread = self.sd = checks.number("sd", sd, 0, 1e20)

@@ -64,7 +64,7 @@ def train(
     )
     with progress_bar(steps, progress, "training") as tick:
 
-        def on_step(*_: Any) -> bool:
+        def on_step(*_: object) -> bool:
             tick(copies)
             return True
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import ArrayLike
 from stable_baselines3.common.vec_env import VecEnv
 
 from delayed_bandit_env.checks import InputError
@@ -34,7 +35,7 @@ class BanditVecEnv(VecEnv):
             self.centre.unpaid = 0
         return observations
 
-    def step_async(self, actions: Any) -> None:
+    def step_async(self, actions: ArrayLike) -> None:
         self._actions = actions
 
     def step_wait(self) -> Any:
@@ -61,13 +62,13 @@ class BanditVecEnv(VecEnv):
     def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
         return [getattr(self.envs.single, attr_name) for _ in self._get_indices(indices)]
 
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
+    def set_attr(self, attr_name: str, value: object, indices: object = None) -> None:
         raise InputError("the copies are compiled and have no attributes of their own: use make_vec_env")
 
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **kwargs: Any) -> list[Any]:
+    def env_method(self, method_name: str, *args: object, indices: object = None, **kwargs: object) -> list[Any]:
         raise InputError("the copies are compiled and have no methods of their own: use make_vec_env")
 
-    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
+    def env_is_wrapped(self, wrapper_class: object, indices: Any = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numba.core import cgutils, ir, lowering, types
+from numba.core.ir import Expr, Var
 
 from delayed_bandit_env.compilation.classes import is_ours
 from delayed_bandit_env.compilation.errors import CompileError, at
@@ -20,7 +21,7 @@ _LARGEST = 2.0**63
 
 
 class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
-    def lower_binop(self, result_type: Any, expression: Any, function: Any) -> Any:
+    def lower_binop(self, result_type: object, expression: Any, function: Any) -> Any:
         name = (expression.immutable_fn if expression.op == "inplace_binop" else function).__name__
         operands = [expression.lhs, expression.rhs]
         if not all(self._is(types.Integer | types.Float | types.Boolean, operand) for operand in operands):
@@ -40,7 +41,7 @@ class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
             self._check_small_types(operands, self.context.cast(self.builder, result, result_type, types.int64))
         return result
 
-    def lower_expr(self, result_type: Any, expression: Any) -> Any:
+    def lower_expr(self, result_type: object, expression: Expr) -> Any:
         inverts = expression.op == "unary" and expression.fn is operator.invert
         if (
             inverts
@@ -50,7 +51,7 @@ class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
             raise CompileError(at(self.loc, "~ makes -1 or -2 of Python's False and True. Write `not`"))
         return super().lower_expr(result_type, expression)
 
-    def lower_call(self, result_type: Any, call: Any) -> Any:
+    def lower_call(self, result_type: object, call: Any) -> Any:
         signature, function = self.fndesc.calltypes[call], getattr(self.typeof(call.func.name), "typing_key", None)
         numbers = call.args and all(self._is(types.Integer | types.Float, argument) for argument in call.args)
         if function in _ROUNDING and len(call.args) == 1 and self._is(types.Float, call.args[0]):
@@ -68,7 +69,7 @@ class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
             self._check_finite(result, call.args)
         return result
 
-    def _refuse_other_meanings(self, function: Any, call: Any) -> None:
+    def _refuse_other_meanings(self, function: object, call: Any) -> None:
         given = [unwrapped(self.typeof(own.name)) for own in [*call.args, *dict(call.kws).values()]]
         if (owner := getattr(self.typeof(call.func.name), "this", None)) is not None:
             given.insert(0, owner)
@@ -114,7 +115,7 @@ class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
             )
             self._raise_if(beyond, f"this does not fit in {kept}. Put int(...) around each number, or use np.int64")
 
-    def _check_rounding(self, number: Any, digits: Any) -> None:
+    def _check_rounding(self, number: object, digits: object) -> None:
         """Python rounds the exact decimal value, and NumPy and Numba the product with a power of 10."""
         if not self._comes_from_numpy(number, set()):
             given = [self._as(types.float64, number), self._as(types.float64, digits)]
@@ -122,13 +123,13 @@ class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
             close = self.context.compile_internal(self.builder, _is_nearly_half_way, signature, given)
             self._raise_if(close, "compiled, round could go the other way here. Use np.round")
 
-    def _check_finite(self, result: Any, arguments: list[Any]) -> None:
+    def _check_finite(self, result: object, arguments: list[Any]) -> None:
         wrong = self.builder.not_(self._is_below(result, math.inf))
         for argument in arguments:
             wrong = self.builder.and_(wrong, self._is_below(self._as(types.float64, argument), math.inf))
         self._raise_if(wrong, "math domain or range error, as in log(0) or exp(1000). Keep the argument in range")
 
-    def _comes_from_numpy(self, variable: Any, visited: set[str]) -> bool:
+    def _comes_from_numpy(self, variable: Var, visited: set[str]) -> bool:
         """Whether Python would surely hold this number as one of NumPy's."""
         if variable.name in visited:
             return False
@@ -154,17 +155,17 @@ class ArithmeticLower(lowering.Lower):  # type: ignore[misc]
     def _is(self, family: Any, variable: Any) -> bool:
         return isinstance(unwrapped(self.typeof(variable.name)), family)
 
-    def _as(self, kind: Any, variable: Any) -> Any:
+    def _as(self, kind: types.Type, variable: Var) -> Any:
         return self.context.cast(self.builder, self.loadvar(variable.name), self.typeof(variable.name), kind)
 
-    def _is_below(self, number: Any, size: float) -> Any:
+    def _is_below(self, number: object, size: float) -> Any:
         """In size. NaN is not."""
         builder = self.builder
         return builder.and_(
             builder.fcmp_ordered("<", number, _real(size)), builder.fcmp_ordered(">", number, _real(-size))
         )
 
-    def _raise_if(self, condition: Any, fault: str) -> None:
+    def _raise_if(self, condition: object, fault: str) -> None:
         with cgutils.if_unlikely(self.builder, condition):
             self.call_conv.return_user_exc(self.builder, CompileError, (at(self.loc, fault),))
 

@@ -15,7 +15,7 @@ class Ring:
     maxlen: int | None
 
     @staticmethod
-    def fields(item: Any) -> list[tuple[str, Any]]:
+    def fields(item: object) -> list[tuple[str, Any]]:
         whole = types.int64
         return [("items", types.List(item)), ("head", whole), ("size", whole), ("maxlen", types.Optional(whole))]
 
@@ -34,20 +34,20 @@ class Ring:
     def __getitem__(self, index: int) -> Any:
         return self.items[self._place(index)]
 
-    def __setitem__(self, index: int, item: Any) -> None:
+    def __setitem__(self, index: int, item: object) -> None:
         self.items[self._place(index)] = item
 
-    def __contains__(self, item: Any) -> bool:
+    def __contains__(self, item: object) -> bool:
         return item in self.as_list()
 
-    def append(self, item: Any) -> None:
+    def append(self, item: object) -> None:
         self._make_room(item)
         self.size += 1
         self[-1] = item
         if self.maxlen is not None and self.size > self.maxlen:
             self.popleft()
 
-    def appendleft(self, item: Any) -> None:
+    def appendleft(self, item: object) -> None:
         self._make_room(item)
         self.head, self.size = (self.head - 1) % len(self.items), self.size + 1
         self[0] = item
@@ -68,18 +68,18 @@ class Ring:
         self.head, self.size = self.head + 1, self.size - 1
         return item
 
-    def remove(self, item: Any) -> None:
+    def remove(self, item: object) -> None:
         for index in range(self.index(item), 0, -1):
             self[index] = self[index - 1]
         self.popleft()
 
-    def index(self, item: Any) -> int:
+    def index(self, item: object) -> int:
         for index in range(self.size):
             if self[index] == item:
                 return index
         raise ValueError("the item is not in the deque")
 
-    def count(self, item: Any) -> int:
+    def count(self, item: object) -> int:
         return self.as_list().count(item)
 
     def clear(self) -> None:
@@ -93,7 +93,7 @@ class Ring:
             raise IndexError("deque index out of range")
         return (self.head + (index + self.size if index < 0 else index)) % len(self.items)
 
-    def _make_room(self, filler: Any) -> None:
+    def _make_room(self, filler: object) -> None:
         if self.size == len(self.items):
             self.items = self.as_list()
             self.head = 0

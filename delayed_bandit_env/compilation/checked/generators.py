@@ -22,7 +22,7 @@ METHODS: set[str] = set()
 
 
 def _retyped(given: Any, kind: Any, inner: Any) -> Any:
-    def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
+    def codegen(context: Any, builder: Any, _: object, args: Any) -> Any:
         value = context.cast(builder, args[0], given, inner)
         context.nrt.incref(builder, kind, value)
         return value
@@ -48,7 +48,7 @@ def _method(name: str) -> Callable[[Callable[..., Any]], Any]:
     return overload_method(Mended, name, strict=False)  # type: ignore[no-any-return]
 
 
-def _omitted(kind: Any) -> bool:
+def _omitted(kind: types.Type) -> bool:
     return kind is None or isinstance(kind, types.Omitted | types.NoneType)
 
 
@@ -57,13 +57,18 @@ def _shape(parameters: Any, size: Any) -> Any:
 
 
 @implements(_shape)
-def _shape_overload(parameters: Any, size: Any) -> Any:
+def _shape_overload(parameters: types.Type, size: types.Type) -> Callable[..., object] | None:
     return (lambda parameters, size: parameters.shape) if _omitted(size) else lambda parameters, size: size
 
 
 @_method("integers")
 def _integers(
-    rng: Any, low: Any, high: Any = None, size: Any = None, dtype: Any = np.int64, endpoint: Any = False
+    rng: object,
+    low: object,
+    high: object = None,
+    size: object = None,
+    dtype: object = np.int64,
+    endpoint: object = False,
 ) -> Any:
     if _omitted(high):
         return lambda rng, low, high=None, size=None, dtype=np.int64, endpoint=False: _numbas(rng).integers(
@@ -75,7 +80,7 @@ def _integers(
 
 
 @jitable
-def _weighted(rng: Any, count: int, p: Any, size: int) -> Any:
+def _weighted(rng: Any, count: int, p: object, size: int) -> Any:
     edges = np.cumsum(np.asarray(p)) * 1.0
     if len(edges) != count or not (np.asarray(p).min() >= 0 and abs(edges[-1] - 1) <= 1.5e-8):
         raise ValueError("p must have a chance for each choice, none negative, and sum to 1")
@@ -98,7 +103,7 @@ def _distinct(rng: Any, count: int, size: int) -> Any:
 
 
 @jitable
-def _places(rng: Any, count: int, size: int, replace: bool, p: Any) -> Any:
+def _places(rng: Any, count: int, size: int, replace: bool, p: object) -> Any:
     if p is None:
         return rng.integers(0, count, size) if replace else _distinct(rng, count, size)
     if not replace:
@@ -107,7 +112,7 @@ def _places(rng: Any, count: int, size: int, replace: bool, p: Any) -> Any:
 
 
 @_method("choice")
-def _choice(rng: Any, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
+def _choice(rng: object, a: object, size: object = None, replace: object = True, p: object = None) -> Any:
     counted, single = isinstance(a, types.Integer), _omitted(size)
     if counted and single:
         return lambda rng, a, size=None, replace=True, p=None: _places(_numbas(rng), a, 1, replace, p)[0]
@@ -119,8 +124,8 @@ def _choice(rng: Any, a: Any, size: Any = None, replace: Any = True, p: Any = No
 
 
 @_method("shuffle")
-def _shuffle(rng: Any, x: Any, axis: Any = 0) -> Any:
-    def shuffle_list(rng: Any, x: Any, axis: Any = 0) -> None:
+def _shuffle(rng: Any, x: Any, axis: object = 0) -> Any:
+    def shuffle_list(rng: Any, x: Any, axis: object = 0) -> None:
         x[:] = [x[place] for place in _numbas(rng).permutation(len(x))]
 
     return shuffle_list if isinstance(x, types.List) else lambda rng, x, axis=0: _numbas(rng).shuffle(x, axis)

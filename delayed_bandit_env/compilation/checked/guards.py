@@ -1,11 +1,16 @@
 """Checks that are written into a function before its types are known, for what Numba would pass over in silence."""
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite.ir import IRBuilder
 from numba import extending
 from numba.core import cgutils, imputils, ir, types
+from numba.core.base import BaseContext
+from numba.core.ir import Stmt
+from numba.core.typing import Signature
 
 from delayed_bandit_env.compilation.errors import CompileError, at
 from delayed_bandit_env.compilation.intrinsics import Decorator, intrinsic, jitable
@@ -20,8 +25,8 @@ _WATCHED = (
 
 
 @_literal_intrinsic
-def _refuse_if(_: Any, faulty: Any, message: Any) -> Any:
-    def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
+def _refuse_if(_: object, faulty: types.Type, message: types.Type) -> tuple[Signature, Callable[..., object]]:
+    def codegen(context: BaseContext, builder: object, _: object, args: Any) -> Any:
         with cgutils.if_unlikely(builder, args[0]):
             context.call_conv.return_user_exc(builder, CompileError, (message.literal_value,))
         return context.get_dummy_value()
@@ -29,13 +34,13 @@ def _refuse_if(_: Any, faulty: Any, message: Any) -> Any:
     return types.none(types.boolean, message), codegen
 
 
-def _insert_refusal(code: Rewriter, statement: Any, test: Any, fault: str) -> None:
+def _insert_refusal(code: Rewriter, statement: Stmt, test: object, fault: str) -> None:
     message = code.insert(statement, ir.Const(at(statement.loc, fault), statement.loc))
     code.insert(statement, code.call(statement, _refuse_if, code.insert(statement, test), message))
 
 
 @jitable
-def _has_ties(values: Any) -> bool:
+def _has_ties(values: object) -> bool:
     ordered = np.sort(np.asarray(values))
     return bool((ordered[1:] == ordered[:-1]).any())
 
@@ -54,8 +59,8 @@ def guard_sorts(code: Rewriter) -> None:
 
 
 @intrinsic
-def _watched_size(_: Any, iterable: Any) -> Any:
-    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _watched_size(_: object, iterable: types.Type) -> tuple[Signature, Callable[..., object]]:
+    def codegen(context: BaseContext, builder: IRBuilder, signature: Signature, args: object) -> Any:
         if isinstance(iterable, _WATCHED):
             return context.compile_internal(builder, lambda own: len(own), signature, args)
         return cgutils.intp_t(0)
@@ -79,10 +84,10 @@ def guard_iteration(code: Rewriter) -> None:
 
 
 @intrinsic
-def _apart(_: Any, operand: Any) -> Any:
+def _apart(_: object, operand: types.Type) -> tuple[Signature, Callable[..., object]]:
     kind = operand.copy(layout="C", readonly=False) if isinstance(operand, types.Array) else operand
 
-    def codegen(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def codegen(context: Any, builder: Any, signature: object, args: Any) -> Any:
         if isinstance(operand, types.Array):
             return context.compile_internal(builder, lambda array: array.copy(), signature, args)
         return imputils.impl_ret_borrowed(context, builder, kind, args[0])

@@ -4,7 +4,10 @@ from functools import cached_property
 from typing import Any
 
 from llvmlite import ir as llvm
+from llvmlite.ir import IRBuilder
 from numba.core import analysis, callconv, cgutils, ir, types
+from numba.core.ir import Expr, Stmt
+from numba.core.typing import Signature
 
 from delayed_bandit_env.compilation.checked import watch
 from delayed_bandit_env.compilation.checked.arithmetic import ArithmeticLower
@@ -21,7 +24,7 @@ class CheckedLower(ArithmeticLower):
         super().pre_lower()
         self.turns = cgutils.alloca_once_value(self.builder, cgutils.intp_t(0))
 
-    def pre_block(self, block: Any) -> None:
+    def pre_block(self, block: object) -> None:
         super().pre_block(block)
         if any(block is self.blocks[header] for header in self._loop_headers):
             builder = self.builder
@@ -32,7 +35,7 @@ class CheckedLower(ArithmeticLower):
                 with builder.if_then(interrupted):
                     self.call_conv.return_exc(builder)
 
-    def lower_inst(self, statement: Any) -> None:
+    def lower_inst(self, statement: Stmt) -> None:
         self._refuse_lossy_store(statement)
         known = len(self.function.blocks)
         super().lower_inst(statement)
@@ -43,11 +46,13 @@ class CheckedLower(ArithmeticLower):
                     builder.position_before(end)
                     builder.call(self._passing, [cgutils.intp_t(self.loc.line)])
 
-    def lower_getitem(self, result: Any, expression: Any, array: Any, index: Any, signature: Any) -> Any:
+    def lower_getitem(
+        self, result: object, expression: Expr, array: object, index: object, signature: Signature
+    ) -> Any:
         self._check_mask(array, index)
         return super().lower_getitem(result, expression, array, index, signature)
 
-    def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
+    def lower_setitem(self, array: object, index: object, value: object, signature: Signature) -> Any:
         self._check_mask(array, index)
         return super().lower_setitem(array, index, value, signature)
 
@@ -62,7 +67,7 @@ class CheckedLower(ArithmeticLower):
             with cgutils.if_unlikely(self.builder, self.builder.icmp_signed("!=", *lengths)):
                 self.call_conv.return_user_exc(self.builder, IndexError, ("the mask is not as long as the array",))
 
-    def _lower_call_RecursiveCall(self, function: Any, call: Any, signature: Any) -> Any:
+    def _lower_call_RecursiveCall(self, function: object, call: object, signature: Signature) -> Any:
         """Endless recursion would overflow the stack. The count is shared by threads, so it is only roughly a depth."""
         depth = cgutils.add_global_variable(self.module, cgutils.intp_t, self.module.get_unique_name("depth"))
         depth.linkage, depth.initializer = "internal", cgutils.intp_t(0)
@@ -91,7 +96,7 @@ class CheckedLower(ArithmeticLower):
         builder.ret_void()
         return function
 
-    def _call_python(self, builder: Any, function: Any, filename: str = "", line: Any = None) -> Any:
+    def _call_python(self, builder: IRBuilder, function: object, filename: str = "", line: object = None) -> Any:
         """Whether the call raised. It is skipped if Python has an error in hand already."""
         api, raised = self.context.get_python_api(builder), cgutils.alloca_once_value(builder, cgutils.false_bit)
         lock = api.gil_ensure()
@@ -106,7 +111,7 @@ class CheckedLower(ArithmeticLower):
         api.gil_release(lock)
         return builder.load(raised)
 
-    def _refuse_lossy_store(self, statement: Any) -> None:
+    def _refuse_lossy_store(self, statement: Stmt) -> None:
         """Python keeps 0.5 where it is put, whatever the annotation says. Numba would cut it to 0."""
         if isinstance(statement, ir.SetAttr | ir.SetItem | ir.StaticSetItem):
             owner, value = unwrapped(self.typeof(statement.target.name)), statement.value

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numba.core import ir, types
+from numba.core.ir import Stmt, Var
 
 from delayed_bandit_env.compilation.checked import generators, operators  # noqa: F401 - `operators` registers itself
 from delayed_bandit_env.compilation.classes import is_ours
@@ -44,7 +45,7 @@ def _builtins_as_dtypes(code: Rewriter) -> None:
     for statement in code.assignments("call"):
         call, lookup = statement.value, code.definition(statement.value.func)
 
-        def as_numpys(given: Any, statement: Any = statement) -> Any:
+        def as_numpys(given: object, statement: Stmt = statement) -> Any:
             kind = code.value_of(given)
             return (
                 code.constant(statement, np.int64 if kind is int else np.bool_)
@@ -104,17 +105,17 @@ def _type_containers(code: Rewriter) -> None:
                 _give_type(code, call.args[-1], _item(_type_of(code, method.value)))
 
 
-def _field(owner: Any, name: str) -> Any:
+def _field(owner: object, name: str) -> Any:
     return unwrapped(owner.field_dict.get(name)) if isinstance(owner, Struct) else None
 
 
-def _item(container: Any) -> Any:
+def _item(container: object) -> Any:
     if isinstance(container, types.DictType):
         return unwrapped(container.value_type)
     return unwrapped(container.dtype) if isinstance(container, types.List | Deque) else None
 
 
-def _type_of(code: Rewriter, variable: Any) -> Any:
+def _type_of(code: Rewriter, variable: Var) -> Any:
     """Where it follows from the arguments' types and their fields alone."""
     definition = code.definition(variable)
     if isinstance(definition, ir.Arg):
@@ -128,7 +129,7 @@ def _type_of(code: Rewriter, variable: Any) -> Any:
     return None
 
 
-def _give_type(code: Rewriter, variable: Any, kind: Any) -> None:
+def _give_type(code: Rewriter, variable: Var, kind: types.Type) -> None:
     made = code.definition(variable)
     if not isinstance(made, ir.Expr) or not isinstance(kind, types.List | types.DictType | types.BaseTuple | Deque):
         return
@@ -147,7 +148,7 @@ def _give_type(code: Rewriter, variable: Any, kind: Any) -> None:
         _build(code, statement, kind, made.items if made.op == "build_map" else [])
 
 
-def _build(code: Rewriter, statement: Any, kind: Any, items: list[Any]) -> None:
+def _build(code: Rewriter, statement: Stmt, kind: types.Type, items: list[Any]) -> None:
     built = code.insert(statement, code.call(statement, empty, code.constant(statement, kind)))
     for item in items:
         name, args = ("append", [item]) if isinstance(kind, types.List) else ("setdefault", list(item))

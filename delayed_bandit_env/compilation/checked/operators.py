@@ -5,7 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite.ir import IRBuilder
 from numba.core import imputils, types
+from numba.core.base import BaseContext
+from numba.core.typing import Signature
 from numba.extending import lower_builtin
 
 from delayed_bandit_env.compilation.intrinsics import implements, intrinsic
@@ -13,7 +16,7 @@ from delayed_bandit_env.compilation.kinds import Deque, Struct, unwrapped
 
 
 def _forward(function: Callable[..., Any], special: str, call: Callable[..., Any]) -> None:
-    def choose(instance: Any, *_: Any) -> Any:
+    def choose(instance: object, *_: object) -> Any:
         return call if isinstance(instance, Struct) and hasattr(instance.source, special) else None
 
     implements(function)(choose)
@@ -26,40 +29,40 @@ _forward(operator.contains, "__contains__", lambda instance, item: instance.__co
 
 
 @implements(bool)
-def _truth(value: Any) -> Any:
+def _truth(value: types.Type) -> Callable[..., object] | None:
     if isinstance(value, types.DictType) or (isinstance(value, Struct) and hasattr(value.source, "__len__")):
         return lambda value: len(value) > 0
     return (lambda value: True) if isinstance(value, Struct) else None
 
 
 @implements(operator.not_)
-def _untruth(value: Any) -> Any:
+def _untruth(value: types.Type) -> Callable[..., object] | None:
     return (lambda value: not bool(value)) if isinstance(value, Struct | types.DictType | types.List) else None
 
 
 @intrinsic
-def _present(_: Any, index: Any) -> Any:
+def _present(_: object, index: Any) -> tuple[Signature, Callable[..., object]]:
     """An index that may be None, or a tuple with such, as the index that it is."""
     kind = types.BaseTuple.from_types([*map(unwrapped, index)]) if isinstance(index, types.BaseTuple) else index.type
 
-    def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
+    def codegen(context: Any, builder: Any, _: object, args: Any) -> Any:
         return imputils.impl_ret_borrowed(context, builder, kind, context.cast(builder, args[0], index, kind))
 
     return kind(index), codegen
 
 
-def _may_be_none(container: Any, index: Any) -> bool:
+def _may_be_none(container: object, index: object) -> bool:
     parts = index if isinstance(index, types.BaseTuple) else [index]
     return isinstance(container, types.Array | types.List) and any(isinstance(own, types.Optional) for own in parts)
 
 
 @implements(operator.getitem, boundscheck=True)
-def _get_at_optional(container: Any, index: Any) -> Any:
+def _get_at_optional(container: types.Type, index: types.Type) -> Callable[..., object] | None:
     return (lambda container, index: container[_present(index)]) if _may_be_none(container, index) else None
 
 
 @implements(operator.setitem, boundscheck=True)
-def _set_at_optional(container: Any, index: Any, value: Any) -> Any:
+def _set_at_optional(container: object, index: object, value: object) -> Callable[..., object] | None:
     def set_item(container: Any, index: Any, value: Any) -> None:
         container[_present(index)] = value
 
@@ -67,20 +70,20 @@ def _set_at_optional(container: Any, index: Any, value: Any) -> Any:
 
 
 @implements(operator.getitem, boundscheck=True)
-def _get_at_list(container: Any, index: Any) -> Any:
+def _get_at_list(container: types.Type, index: types.Type) -> Callable[..., object] | None:
     fits = isinstance(container, types.Array) and isinstance(index, types.List)
     return (lambda container, index: container[np.array(index)]) if fits else None
 
 
 @implements(operator.setitem, boundscheck=True)
-def _set_at_list(container: Any, index: Any, value: Any) -> Any:
+def _set_at_list(container: object, index: object, value: object) -> Callable[..., object] | None:
     def set_items(container: Any, index: Any, value: Any) -> None:
         container[np.array(index)] = value
 
     return set_items if isinstance(container, types.Array) and isinstance(index, types.List) else None
 
 
-def _iterate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _iterate(context: BaseContext, builder: IRBuilder, signature: Signature, args: object) -> Any:
     (kind,) = signature.args
     items = kind.field_dict["items"]
     listed = context.compile_internal(builder, lambda ring: ring.as_list(), items(kind), args)
@@ -93,7 +96,7 @@ lower_builtin("getiter", Deque)(_iterate)
 
 
 def _accept_sequences(function: Callable[..., Any], *kinds: type) -> None:
-    def choose(values: Any) -> Any:
+    def choose(values: object) -> Any:
         return (lambda values: function(np.array([value for value in values]))) if isinstance(values, kinds) else None  # noqa: C416
 
     implements(function)(choose)
@@ -107,7 +110,7 @@ for _function in (np.array, np.asarray):
 
 
 def _accept_iterables(function: Callable[..., Any]) -> None:
-    def choose(values: Any) -> Any:
+    def choose(values: object) -> Any:
         unlisted = isinstance(
             values, Deque | types.DictType | types.DictValuesIterableType | types.DictKeysIterableType
         )
@@ -121,10 +124,10 @@ for _function in (sum, sorted):
 
 
 @implements(any)
-def _any(values: Any) -> Any:
+def _any(values: types.Type) -> Callable[..., object] | None:
     return lambda values: len([1 for value in values if value]) > 0
 
 
 @implements(all)
-def _all(values: Any) -> Any:
+def _all(values: types.Type) -> Callable[..., object] | None:
     return lambda values: len([1 for value in values if not value]) == 0

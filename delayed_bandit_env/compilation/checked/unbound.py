@@ -1,16 +1,20 @@
 """Reading a variable that was never assigned is an error in Python. Numba would read 0."""
 
+from collections.abc import Callable
 from typing import Any
 
 from numba.core import analysis, cgutils, ir, types
+from numba.core.base import BaseContext
+from numba.core.ir import Stmt
+from numba.core.typing import Signature
 
 from delayed_bandit_env.compilation.intrinsics import intrinsic
 from delayed_bandit_env.compilation.rewriting import Rewriter
 
 
 @intrinsic
-def _require(_: Any, assigned: Any) -> Any:
-    def codegen(context: Any, builder: Any, _: Any, args: Any) -> Any:
+def _require(_: object, assigned: types.Type) -> tuple[Signature, Callable[..., object]]:
+    def codegen(context: BaseContext, builder: Any, _: object, args: Any) -> Any:
         with cgutils.if_unlikely(builder, builder.not_(args[0])):
             context.call_conv.return_user_exc(builder, UnboundLocalError, ("a variable is read before it is assigned",))
         return context.get_dummy_value()
@@ -42,7 +46,7 @@ def _read_before_assigned(blocks: dict[int, Any]) -> set[str]:
     return live[min(blocks)]
 
 
-def _read_by(statement: Any) -> set[str]:
+def _read_by(statement: Stmt) -> set[str]:
     if not isinstance(statement, ir.Assign):
         return {variable.name for variable in statement.list_vars()}
     if isinstance(statement.value, ir.Var):  # a comprehension saves its variable's old value, assigned or not

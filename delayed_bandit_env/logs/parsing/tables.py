@@ -26,7 +26,7 @@ _STRAY_QUOTE = 'has a stray quote. Remove it, or write such a cell as "5"" disk"
 class RowSource:
     """`wanted` are some of its columns, in any letter case: the header is the first row that names them."""
 
-    def __init__(self, source: Any, wanted: Iterable[str], header: bool = True, sheet: str | None = None) -> None:
+    def __init__(self, source: object, wanted: Iterable[str], header: bool = True, sheet: str | None = None) -> None:
         self.wanted, self.header, self.separator, self.first_row = set(map(folded, wanted)), header, "", 1
         try:
             frame = self._scan(Path(source), sheet) if isinstance(source, str | Path) else _as_frame(source)
