@@ -1,1 +1,1 @@
-"""The game's Gymnasium faces."""
+"""The game as Gymnasium environments."""

@@ -1,4 +1,4 @@
-"""The native vector environment with Stable-Baselines3's face."""
+"""The native vector environment as a `VecEnv` of Stable-Baselines3."""
 
 from collections.abc import Sequence
 from typing import Any
