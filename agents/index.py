@@ -18,13 +18,14 @@ _TINY = 1e-200
 
 class IndexRule(Rule):
     """An arm without a reward comes first. Any other has an index that is its mean at level 0, and grows with the
-    level, but ever more slowly. So a line from the mean through an earlier index bounds all later ones.
+    level, but never faster than before. So a line through an earlier index bounds all later ones.
 
     Most decisions then need only see that the leader is still above every other arm's line.
     """
 
     leader: int
     means: Floats
+    intercepts: Floats
     slopes: Floats
     """Of each arm's line. The leader's is out of date."""
     valid_until: int
@@ -41,13 +42,19 @@ class IndexRule(Rule):
         raise NotImplementedError
 
     @hot
+    def slope(self, mean: float, count: float, level: float, index: float) -> float:
+        """No less than the index's growth from this level on. A rule may override it with the derivative."""
+        return (index - mean + _SLACK) / (level + _TINY)
+
+    @hot
     def surely_exceeds(self, mean: float, count: float, level: float, value: float) -> bool:
         """A rule whose index is costly may override this with a test that errs only towards False."""
         return self.index(mean, count, level) > value
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
         super().reset(problem, rng)
-        self.means, self.slopes = np.full(problem.n_arms, math.inf), np.zeros(problem.n_arms)
+        self.means, self.slopes = np.zeros(problem.n_arms), np.zeros(problem.n_arms)
+        self.intercepts = np.full(problem.n_arms, math.inf)
         self.leader = self.valid_until = 0
         self.least_level = self.most_level = self.rival = 0.0
 
@@ -75,13 +82,17 @@ class IndexRule(Rule):
         if t > self.valid_until:
             self.valid_until = t + t // 16
             self.most_level = self.level(self.valid_until)
-        scores, leader = self.scores, self.leader
+        scores, means, counts = self.scores, self.means, self.counts
+        for arm in range(len(scores)):
+            scores[arm] = self._bound(arm, level)
+        leader = best = self.leader
         top = self._solve(leader, level)
         for arm in range(len(scores)):
-            if arm != leader:
-                scores[arm] = self._bound(arm, level)
-                if scores[arm] >= top:
-                    top = max(top, self._solve(arm, level))
+            if scores[arm] >= top and arm != leader:
+                if counts[arm] == counts[best] and means[arm] == means[best]:
+                    scores[arm] = top
+                elif self._solve(arm, level) > top:
+                    best, top = arm, scores[arm]
         leader = self.leader = best_arm(scores, self.rng)
         rival = math.inf if self.counts[leader] == 0 else -math.inf
         for arm in range(len(scores)):
@@ -90,12 +101,14 @@ class IndexRule(Rule):
 
     @hot
     def _bound(self, arm: int, level: float) -> float:
-        return self.means[arm] + self.slopes[arm] * level  # type: ignore[no-any-return]
+        return self.intercepts[arm] + self.slopes[arm] * level  # type: ignore[no-any-return]
 
     @hot
     def _solve(self, arm: int, level: float) -> float:
         """Work out the arm's index, and draw its line anew."""
-        if self.counts[arm] > 0:
-            index = self.scores[arm] = self.index(self.means[arm], self.counts[arm], level)
-            self.slopes[arm] = (index - self.means[arm] + _SLACK) / (level + _TINY)
+        mean, count = self.means[arm], self.counts[arm]
+        if count > 0:
+            index = self.scores[arm] = self.index(mean, count, level)
+            slope = self.slopes[arm] = self.slope(mean, count, level, index)
+            self.intercepts[arm] = index - slope * level + _SLACK
         return self.scores[arm]  # type: ignore[no-any-return]

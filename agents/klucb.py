@@ -54,6 +54,10 @@ class KLUCBRule(IndexRule):
         return kl_upper(mean, level / count)
 
     @hot
+    def slope(self, mean: float, count: float, level: float, index: float) -> float:
+        return (index * (1 - index) + 1e-15) / (max(index - mean, 1e-200) * count) if mean < 1 else 0.0
+
+    @hot
     def surely_exceeds(self, mean: float, count: float, level: float, value: float) -> bool:
         """By a bound on kl without logarithms, which holds because 1 / (q (1 - q)) is convex."""
         near, far = mean * (1 - mean), value * (1 - value)

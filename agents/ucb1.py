@@ -22,11 +22,11 @@ class UCB1Rule(IndexRule):
 
     @hot
     def level(self, t: int) -> float:
-        return math.log(t)
+        return math.sqrt(2 * math.log(t))
 
     @hot
     def index(self, mean: float, count: float, level: float) -> float:
-        return mean + self.bonus * math.sqrt(2 * level / count)
+        return mean + self.bonus * level / math.sqrt(count)
 
 
 @compilable

@@ -4,11 +4,10 @@ import argparse
 import dataclasses
 
 import numpy as np
-from random_tasks import random_task
 from simulation import ns_a_step
 from timing import at_most, one_core, show
 
-from delayed_bandit_env import evaluate, evaluate_many
+from delayed_bandit_env import evaluate, evaluate_many, random_task
 from delayed_bandit_env.agents import Anticipate
 from delayed_bandit_env.envs.presets import bernoulli
 from delayed_bandit_env.leaderboard import Board, reference_entries

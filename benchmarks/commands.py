@@ -154,7 +154,7 @@ def core_suite():
     def seconds(agent, jobs):
         started = time.perf_counter()
         for task in CORE_V1.tasks:
-            assert play_task(agent, task, CORE_V1.runs, CORE_V1.seed, jobs=jobs).status == "played"
+            assert play_task(agent, CORE_V1, task.name, CORE_V1.runs, jobs=jobs).status == "played"
         return time.perf_counter() - started
 
     evaluate_many(CORE_V1.reference, "DelayedBernoulli-v0", 1)

@@ -1,15 +1,19 @@
 """The suites' task tables. A published table is frozen: a change needs a new version."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, get_args
 
 from delayed_bandit_env import checks
+from delayed_bandit_env.baselines import reference_agents
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.delays.forms import DelayLike
 from delayed_bandit_env.game.bandit import SimulatedBandit
 from delayed_bandit_env.rewards import RewardsLike
 from delayed_bandit_env.text import build
+
+Scoring = Literal["mean", "geometric"]
 
 
 @dataclass(frozen=True, init=False)
@@ -52,13 +56,21 @@ class Task:
 
 @dataclass(frozen=True)
 class Suite:
-    """Tasks, how they are scored, and the agents that stand on the leaderboard for reference."""
+    """Tasks, how they are scored, and the agents that stand on the leaderboard for reference.
+
+    Args:
+        scoring: `"mean"` averages shares of uniform play's pseudo-regret. `"geometric"` takes a geometric mean of
+            shares of its dynamic regret, so that no one task can carry an agent.
+        own_seeds: give each task seeds of its own, which no small `seed` of `evaluate` meets.
+    """
 
     name: str
     tasks: Sequence[Task]
     runs: int = 200
     reference: Sequence[str] = ("uniform", "delayed-ucb1", "delayed-thompson")
     seed: int = 0
+    scoring: Scoring = "mean"
+    own_seeds: bool = False
 
     def __post_init__(self) -> None:
         names = [task.name for task in self.tasks]
@@ -67,6 +79,14 @@ class Suite:
         if clashes := set(names) & {"overall", *(task.family for task in self.tasks)}:
             raise InputError(f"a task cannot be named {min(clashes)!r}, like a family or the overall score")
         checks.whole("a suite's runs", self.runs, 2, checks.MAX_RUNS)
+        checks.one_of("scoring", self.scoring, get_args(Scoring))
+
+    def seed_of(self, task: str) -> int:
+        """The `seed` with which `evaluate` plays this task's scored runs."""
+        name = self.task(task).name
+        if not self.own_seeds:
+            return self.seed
+        return int.from_bytes(hashlib.sha256(f"{self.name}/{name}/{self.seed}".encode()).digest()[:7], "big")
 
     @property
     def tuning_seed(self) -> int:
@@ -146,9 +166,48 @@ CORE_V1 = Suite(
         "sdb(thompson, delayed-thompson)", "sdb(thompson, delayed-thompson(variance=0.01))",
     ),
 )
+
+# Every shape occurs in every family: 3 arms and 2,000 steps, 10 and 10,000, or 50 and 10,000.
+CORE_V2 = Suite(
+    "core-v2",
+    _family(
+        "stochastic",
+        ("short",          "bernoulli(between(0.5, 0.95), 3)",    2_000,  "constant(150)"),
+        ("short-batches",  "bernoulli(around(0.1, 0.4), 3)",      2_000,  "batch(250)"),
+        ("sure-things",    "bernoulli([0.99, 0.9, 0.01])",        2_000,  "lossy(10, 0.5)"),
+        ("ten-arms",       "bernoulli(between(0, 1), 10)",        10_000, "exponential(300)"),
+        ("clicks",         "bernoulli(around(0.03, 0.5), 10)",    10_000, "batch(500)"),
+        ("lossy",          "bernoulli(between(0.25, 0.75), 10)",  10_000, "lossy(exponential(50), between(0, 0.9))"),
+        ("congestion",     "beta(between(0.3, 0.7), 10, concentration=4)", 10_000, "markov(5, 800, stay=500)"),
+        ("many-arms",      "bernoulli(between(0, 1), 50)",        10_000, "pareto(0.7, 20)"),
+    ) + _family(
+        "biased",
+        ("small-trial",    "bernoulli(between(0.5, 0.85), 3)",    2_000,
+                           "by_reward(400, capped(lognormal(45, 1.6), 400))"),
+        ("slow-winner",    "bernoulli([0.6, 0.5, 0.4])",          2_000,
+                           "per_arm(by_reward(200, 0), by_reward(0, 200), by_reward(0, 200))"),
+        ("conversions",    "bernoulli(between(0.02, 0.12), 10)",  10_000,
+                           "by_reward(capped(geometric(500), 1000), 1000)"),
+        ("ad-conversions", "bernoulli(between(0.02, 0.12), 10)",  10_000, f"by_reward({_AD_DELAYS}, never)"),
+        ("lost-reports",   "bernoulli(between(0.25, 0.75), 10)",  10_000, "lossy(by_reward(10, 500), between(0, 0.8))"),
+        ("catalogue",      "bernoulli(around(0.05, 0.6), 50)",    10_000,
+                           "batched(by_reward(lognormal(100, 1), never), 200)"),
+    ) + _family(
+        "changing",
+        ("short-jumps",    "jumping(between(0, 1), 3, 700)",      2_000,  "lossy(exponential(30), 0.3)"),
+        ("jumps",          "jumping(between(0, 1), 10, 2500)",    10_000, "exponential(100)"),
+        ("one-by-one",     "jumping(between(0, 1), 10, 5000, together=false)", 10_000, "batch(100)"),
+        ("seasons",        "seasonal(10)",                        10_000, "constant(200)"),
+        ("tide",           "tide(10)",                            10_000, "uniform(0, 200)"),
+        ("many-jumps",     "jumping(between(0, 1), 50, 5000, together=false)", 10_000, "pareto(1, 20)"),
+    ),
+    reference=("anticipate", "uniform", *reference_agents()),
+    scoring="geometric",
+    own_seeds=True,
+)
 # fmt: on
 
-SUITES = {suite.name: suite for suite in (THESIS_V1, CORE_V1)}
+SUITES = {suite.name: suite for suite in (THESIS_V1, CORE_V1, CORE_V2)}
 
 
 def as_suite(suite: str | Suite) -> Suite:

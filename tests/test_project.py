@@ -23,10 +23,10 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 # A part may import only from the layers before its own, or from its own.
 LAYERS = [
-    {"checks", "files", "needs", "protocols", "text"},
+    {"baselines", "checks", "files", "needs", "protocols", "text"},
     {"compilation", "reporting"},
     {"processes", "delays", "rewards", "game", "logs"},
-    {"agents", "envs", "suites"},
+    {"agents", "envs", "random_tasks", "suites"},
     {"players"},
     {"wrappers"},
     {"evaluation"},

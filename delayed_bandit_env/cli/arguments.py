@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from delayed_bandit_env import __version__
-from delayed_bandit_env.cli import commands, listing, replay
+from delayed_bandit_env.cli import commands, leaderboard, listing, replay, verify
 from delayed_bandit_env.cli.options import add_agents, add_jobs, add_workers, setting, value
 
 
@@ -17,8 +17,8 @@ def build_parser() -> argparse.ArgumentParser:
     for name, command, add_arguments in [
         ("list", listing.show, _list),
         ("evaluate", commands.evaluate, _experiment),
-        ("leaderboard", commands.leaderboard, _leaderboard),
-        ("verify", commands.verify, _verify),
+        ("leaderboard", leaderboard.leaderboard, leaderboard.add_arguments),
+        ("verify", verify.verify, verify.add_arguments),
         ("sweep", commands.sweep, _sweep),
         ("replay", replay.replay, replay.add_arguments),
         ("train", commands.train, _train),
@@ -66,32 +66,6 @@ def _sweep(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--values", required=True, nargs="+", type=value)
     parser.add_argument("--csv", type=Path, metavar="FILE", help="save the table")
     _experiment(parser)
-
-
-def _leaderboard(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--suite", default="core-v1", help="core-v1 (default), thesis-v1 or my_module:MY_SUITE")
-    add_agents(parser)
-    parser.add_argument("--results", nargs="+", type=Path, default=[], metavar="FILE", help="rank these too")
-    parser.add_argument("--runs", type=int, help="fewer than the suite's gives an unranked preview")
-    parser.add_argument("--rerun", action="store_true", help="play the reference agents again")
-    parser.add_argument("--compare", nargs=2, metavar="AGENT", help="print two agents' paired differences")
-    parser.add_argument("--format", default="text", choices=["text", "csv", "markdown", "latex"])
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="save a plot (.png, .svg or .pdf)")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        default=Path("results"),
-        help="folder for result files, report and tables (default: results)",
-    )
-    add_workers(parser)
-
-
-def _verify(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path)
-    parser.add_argument("--agent", help="needed for an agent that is not built in; this imports its code")
-    parser.add_argument("--suite", help="my_module:MY_SUITE, for a suite with processes of its own")
-    parser.add_argument("--sample", type=int, metavar="N", help="check only N random runs of each task")
-    add_workers(parser)
 
 
 def _train(parser: argparse.ArgumentParser) -> None:

@@ -1,9 +1,14 @@
 """The arguments that several commands take."""
 
 import argparse
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
+from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.players.texts import load_object
+from delayed_bandit_env.suites import Suite, as_suite
 from delayed_bandit_env.text import parse
 
 
@@ -40,3 +45,17 @@ def add_jobs(parser: argparse.ArgumentParser) -> None:
 def add_workers(parser: argparse.ArgumentParser) -> None:
     add_jobs(parser)
     parser.add_argument("--dask", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
+
+
+def suite_named(name: str) -> Suite:
+    return as_suite(load_object(name) if ":" in name else name)
+
+
+@contextlib.contextmanager
+def workers_for(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    if not args.dask:
+        yield {"jobs": args.jobs}
+        return
+    with checks.import_extra("distributed", "dask").Client(args.dask, timeout=10) as client:
+        threads = sum(client.nthreads().values())
+        yield {"jobs": args.jobs or max(threads, 1), "executor": client.get_executor(pure=False)}

@@ -37,6 +37,7 @@ class Result:
     checkpoints: Ints
     regret_curves: Floats
     """The pseudo-regret after each checkpoint's number of steps; NaN after a run's end."""
+    dynamic_curves: Floats
     reward_curves: Floats
     trace: Floats | None
     compiled: bool

@@ -142,6 +142,8 @@ class SimulatedReel:
         payouts, delays = self.bandit.draw_payouts(block), self.bandit.draw_delays(block)
         tape = SimulatedTape(block.part(_DRAWS), payouts, delays, self.order)
         top_means = np.broadcast_to(_top(payouts.means), tape.means.shape[:2])
+        if payouts.rows is not None:
+            top_means = np.take_along_axis(top_means, tape.rows, axis=1)
         return Stretch(block.start, block.stop, tape, BestArm(block.start, self.best, top_means))
 
     def _expected_totals(self, keys: Keys) -> tuple[Floats, Floats]:
@@ -154,10 +156,17 @@ class SimulatedReel:
         totals, gains = np.zeros((len(keys), n_arms)), np.zeros((len(keys), n_arms))
         while block.stop < horizon:
             block = block.following(1 if rewards.stationary else max(1, 2**15 // n_arms))
-            means = np.array(self.bandit.draw_payouts(block).means, ndmin=3, copy=None)
-            repeats = horizon if rewards.stationary else (block.stop - block.start) // means.shape[1]
-            totals += means.sum(axis=1) * repeats
-            gains += (_top(means)[..., None] - means).sum(axis=1) * repeats
+            payouts = self.bandit.draw_payouts(block)
+            means = np.array(payouts.means, ndmin=3, copy=None)
+            gaps = _top(means)[..., None] - means
+            if payouts.rows is None:
+                repeats = horizon if rewards.stationary else (block.stop - block.start) // means.shape[1]
+                totals += means.sum(axis=1) * repeats
+                gains += gaps.sum(axis=1) * repeats
+            else:
+                lengths = np.array([np.bincount(own, minlength=means.shape[1]) for own in np.atleast_2d(payouts.rows)])
+                totals += (means * lengths[..., None]).sum(axis=1)
+                gains += (gaps * lengths[..., None]).sum(axis=1)
             if rewards.stationary:
                 break
         # Worked out from the best fixed arm, so that the two agree to the last bit where arms do not change.

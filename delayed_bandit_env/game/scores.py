@@ -24,6 +24,7 @@ class Scores:
     uniform_dynamic_regret: Floats
     pulls: np.ndarray[tuple[int, int], np.dtype[np.int32]]
     regret_curves: Matrix
+    dynamic_curves: Matrix
     reward_curves: Matrix
     traces: np.ndarray[tuple[int, int, int], np.dtype[np.float64]]
 
@@ -32,12 +33,13 @@ class Scores:
         self.steps, self.pulls = np.zeros(runs, np.int64), np.zeros((runs, n_arms), np.int32)
         self.pseudo_regret, self.regret, self.dynamic_regret, self.reward = np.zeros((4, runs))
         self.uniform_regret, self.uniform_dynamic_regret = np.zeros((2, runs))
-        self.regret_curves, self.reward_curves = np.full((2, runs, len(checkpoints)), np.nan)
+        self.regret_curves, self.dynamic_curves, self.reward_curves = np.full((3, runs, len(checkpoints)), np.nan)
         self.traces = np.full((runs, len(checkpoints), trace_width), np.nan)
 
     @hot
     def note_checkpoint(self, run: int, point: int, game: Game) -> None:
         self.regret_curves[run, point], self.reward_curves[run, point] = game.pseudo_regret, game.total_reward
+        self.dynamic_curves[run, point] = game.dynamic_regret
 
     @hot
     def note_totals(self, run: int, game: Game) -> None:

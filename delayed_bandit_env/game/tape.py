@@ -14,7 +14,7 @@ from delayed_bandit_env.rewards.draws import BERNOULLI, TABLE, draw_reward, succ
 
 Grid = Annotated[np.ndarray[tuple[int, int, int], np.dtype[np.float64]], BROADCAST]
 DelayGrid = Annotated[np.ndarray[tuple[int, int, int, int], np.dtype[np.float64]], BROADCAST]
-ArmOrder = Annotated[np.ndarray[tuple[int, int], np.dtype[np.int64]], BROADCAST]
+Indices = Annotated[np.ndarray[tuple[int, int], np.dtype[np.int64]], BROADCAST]
 
 
 class Tape(Protocol):
@@ -40,8 +40,10 @@ class SimulatedTape:
     by_reward: bool
     spread: float
     keys: Keys
-    order: ArmOrder
+    order: Indices
     means: Grid
+    rows: Indices
+    """Runs by steps: which row of `means` holds."""
     steady: bool
     steady_means: np.ndarray[tuple[int, int], np.dtype[np.float64]]
     """Means that hold for the whole block, in the agent's order: the quick way to the usual case."""
@@ -53,7 +55,9 @@ class SimulatedTape:
         self.law, self.spread = payouts.law, payouts.spread
         runs, steps = len(block.keys), block.stop - block.start
         self.order = np.broadcast_to(order, (runs, self.n_arms))
-        self.means = np.broadcast_to(payouts.means, (runs, steps, self.n_arms))
+        self.rows = np.broadcast_to(np.arange(steps) if payouts.rows is None else payouts.rows, (runs, steps))
+        n_rows = steps if payouts.rows is None else payouts.means.shape[-2]
+        self.means = np.broadcast_to(payouts.means, (runs, n_rows, self.n_arms))
         self.table = np.broadcast_to(payouts.table, (runs, steps, self.n_arms))
         self.delays = np.broadcast_to(delays, (2, self.n_arms, runs, steps))
         self.steady = self.means.strides[1] == 0
@@ -66,7 +70,10 @@ class SimulatedTape:
 
     @hot
     def payout(self, run: int, step: int, arm: int) -> tuple[float, float]:
-        mean = self.steady_means[run, arm] if self.steady else self.means[run, step - self.start, self.order[run, arm]]
+        if self.steady:
+            mean = self.steady_means[run, arm]
+        else:
+            mean = self.means[run, self.rows[run, step - self.start], self.order[run, arm]]
         if self.law == TABLE:
             return mean, self.table[run, step - self.start, self.order[run, arm]]
         return mean, draw_reward(self.law, mean, self.spread, self.keys[run], step * self.n_arms + arm)
@@ -77,10 +84,14 @@ class SimulatedTape:
             return float(self.delays[1, self.order[run, arm], run, step - self.start])
         return float(self.delays[0, self.order[run, arm], run, step - self.start])
 
+    def means_by_step(self) -> Floats:
+        """Runs by steps by arms."""
+        return self.means[np.arange(len(self.rows))[:, None], self.rows]
+
     def toss_ahead(self) -> None:
         """For interpreted code: with few Bernoulli arms, NumPy draws them all faster than Python draws one."""
         if self.law == BERNOULLI and self.n_arms <= 32:
-            steps = np.arange(self.start, self.start + self.means.shape[1])
+            steps = np.arange(self.start, self.start + self.rows.shape[1])
             cells = steps[:, None] * self.n_arms + self.order.argsort(axis=1)[:, None]
-            tossed = succeeds(self.means, self.keys[:, None, None], cells.astype(np.uint64))
+            tossed = succeeds(self.means_by_step(), self.keys[:, None, None], cells.astype(np.uint64))
             self.law, self.table = TABLE, tossed.astype(np.float64)

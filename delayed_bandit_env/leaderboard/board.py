@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from delayed_bandit_env.leaderboard import report, tables
+from delayed_bandit_env.leaderboard import figures, report, tables
 from delayed_bandit_env.leaderboard.ranking import Ranking
 
 
 class Board(Ranking):
     """Results, ranked: `Board(entries)`. It prints as a table, and can also be data, a plot or a page.
 
-    A score is pseudo-regret as a share of uniform play's, so lower is better. `standings`, `scores` and
+    A score is regret as a share of uniform play's, so lower is better. `standings`, `scores` and
     `difference` take a scope, which is `"overall"`, a family or a task.
     """
 
@@ -27,7 +27,7 @@ class Board(Ranking):
 
     def plot(self, path: str | Path | None = None) -> Any:
         """The overall scores with their intervals. Returns the figure."""
-        return report.draw_scores(self, path)
+        return figures.draw_scores(self, path)
 
     def html(self) -> str:
         """A self-contained page."""

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, m
 
 from delayed_bandit_env.checks import MAX_HORIZON, MAX_RUNS, InputError
 from delayed_bandit_env.leaderboard.migrations import MIGRATIONS
+from delayed_bandit_env.suites import Scoring
 
 FORMAT_VERSION = 2
 
@@ -53,6 +54,8 @@ class SuiteRecord(_Record):
     name: str
     runs: int = Field(ge=2, le=MAX_RUNS)
     seed: int = Field(ge=0)
+    scoring: Scoring
+    own_seeds: bool
     tasks: list[TaskRecord] = Field(min_length=1)
 
 
@@ -82,6 +85,7 @@ class Played(_Record):
     uniform_regret: list[float]
     """Uniform play's exact expected pseudo-regret in each run; one number if it is the same in all."""
     curve: Curve
+    """Of the regret that the suite scores."""
     dynamic_regret: list[float] | None
     """None, like the next two, in a file of format 1, which did not record them."""
     uniform_dynamic_regret: list[float] | None
@@ -94,8 +98,12 @@ class Played(_Record):
             return False
         return all(own is None or getattr(other, name) in (None, own) for name, own in self)
 
-    def uniform_regrets(self) -> list[float]:
-        return self.uniform_regret * (len(self.pseudo_regret) // len(self.uniform_regret))
+    def scored(self, scoring: Scoring) -> tuple[list[float], list[float]]:
+        """Each run's regret of the kind that is scored, and uniform play's."""
+        dynamic = scoring == "geometric"
+        regrets = (self.dynamic_regret if dynamic else self.pseudo_regret) or []
+        uniform = (self.uniform_dynamic_regret if dynamic else self.uniform_regret) or []
+        return regrets, uniform * len(regrets) if len(uniform) == 1 else uniform
 
 
 class Failed(_Record):
@@ -122,7 +130,10 @@ class Entry(_Record):
             raise ValueError("it is a preview exactly if it has fewer runs than its suite")
         for name, result in self.results.items():
             if isinstance(result, Played) and (
-                any(len(own) != self.runs for own in (result.pseudo_regret, result.dynamic_regret) if own is not None)
+                not all(result.scored(self.suite.scoring))
+                or any(
+                    len(own) != self.runs for own in (result.pseudo_regret, result.dynamic_regret) if own is not None
+                )
                 or any(
                     len(own) not in (1, self.runs)
                     for own in (result.uniform_regret, result.uniform_dynamic_regret)

@@ -31,9 +31,11 @@ def describe_suite(suite: Suite) -> SuiteRecord:
     tasks = []
     for task in suite.tasks:
         bandit = task.bandit()
-        tapes = fingerprint(bandit, suite.seed, suite.runs)
+        tapes = fingerprint(bandit, suite.seed_of(task.name), suite.runs)
         tasks.append(TaskRecord(name=task.name, family=task.family, settings=bandit.settings, tapes=tapes))
-    return SuiteRecord(name=suite.name, runs=suite.runs, seed=suite.seed, tasks=tasks)
+    return SuiteRecord(
+        name=suite.name, runs=suite.runs, seed=suite.seed, scoring=suite.scoring, own_seeds=suite.own_seeds, tasks=tasks
+    )
 
 
 def same_suite(*records: SuiteRecord) -> bool:
@@ -41,7 +43,10 @@ def same_suite(*records: SuiteRecord) -> bool:
 
     A file of release 0.1.0 has only the opening's hash, so it can match two suites that do not match each other.
     """
-    shapes = {(record.name, record.runs, record.seed, len(record.tasks)) for record in records}
+    shapes = {
+        (record.name, record.runs, record.seed, record.scoring, record.own_seeds, len(record.tasks))
+        for record in records
+    }
     return len(shapes) == 1 and all(map(_same_task, zip(*(record.tasks for record in records), strict=True)))
 
 
@@ -75,7 +80,10 @@ def _opening(bandit: SimulatedBandit, keys: Keys) -> Iterator[NDArray[Any]]:
         pull = 0, step, turn % bandit.n_arms
         payout = readable.tape.payout(*pull)
         pulls.append((payout[1], *readable.comparator.losses(readable.tape, *pull, *payout)[:2]))
-    return map(_rounded, (reel.uniform_regret, pulls, tape.means[0], np.minimum(tape.delays[:, :, 0], bandit.horizon)))
+    return map(
+        _rounded,
+        (reel.uniform_regret, pulls, tape.means_by_step()[0], np.minimum(tape.delays[:, :, 0], bandit.horizon)),
+    )
 
 
 def _all_rewards(bandit: SimulatedBandit, keys: Keys) -> Iterator[NDArray[Any]]:
@@ -83,6 +91,8 @@ def _all_rewards(bandit: SimulatedBandit, keys: Keys) -> Iterator[NDArray[Any]]:
     for block in _blocks(bandit, keys[:1] if type(bandit.rewards) is Table else keys):  # all runs read one table
         payouts = bandit.draw_payouts(block)
         yield from map(_rounded, ([payouts.law, payouts.spread], payouts.means))
+        if payouts.rows is not None:
+            yield np.asarray(payouts.rows, "<i4")
         if payouts.table is not payouts.means:
             yield _rounded(payouts.table)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 
 def _open_the_settings(content: dict[str, Any]) -> None:
+    content["suite"].update(scoring="mean", own_seeds=False)
     for task in content["suite"]["tasks"]:
         task["settings"] = {**{name: task.pop(name) for name in ("rewards", "delay", "horizon")}, "shuffle": True}
     for result in content["results"].values():

@@ -10,6 +10,8 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.leaderboard.entries import Entry, Failed, Played, SuiteRecord
 from delayed_bandit_env.leaderboard.fingerprints import same_suite
+from delayed_bandit_env.leaderboard.lineup import lineup
+from delayed_bandit_env.leaderboard.shares import combine, share
 from delayed_bandit_env.protocols import Floats
 from delayed_bandit_env.reporting.statistics import Estimate, estimate, rank_ranges
 
@@ -32,13 +34,16 @@ def distinct(name: str, taken: Collection[str]) -> str:
 
 
 class Ranking:
-    """A score is pseudo-regret as a share of uniform play's, so lower is better.
+    """A score is regret as a share of uniform play's, so lower is better.
 
     A scope is `"overall"`, a family or a task. If any entry is a preview, so is the board: all agents are
     compared on the runs that all have, and none is ranked.
+
+    Of an algorithm that stands among the reference agents both as published and tuned, only the better is ranked,
+    unless `all_settings` is true or `keep` names the other. `scores` and `difference` know both.
     """
 
-    def __init__(self, entries: Sequence[Entry]) -> None:
+    def __init__(self, entries: Sequence[Entry], all_settings: bool = False, keep: Collection[str] = ()) -> None:
         if not entries:
             raise InputError("a leaderboard needs at least one result")
         self.suite = entries[0].suite
@@ -56,6 +61,8 @@ class Ranking:
             self.families.setdefault(task.family, []).append(task.name)
         self._standings: dict[str, list[Standing]] = {}
         self._uniform = {task: self._uniform_regrets(task) for task in self.tasks}
+        self.references = {name: own for name, own in lineup(self.suite.name).items() if name in self.entries}
+        self.hidden = set() if all_settings else self._worse_settings() - set(keep)
 
     @staticmethod
     def require_same_suite(entry: Entry, suite: SuiteRecord) -> None:
@@ -69,22 +76,28 @@ class Ranking:
             return f"{self.suite.name}: PREVIEW on {self.runs:,} of {self.suite.runs:,} runs, not an official ranking"
         return f"{self.suite.name}: {self.runs:,} runs a task"
 
+    @property
+    def measure(self) -> str:
+        """The kind of regret that is scored."""
+        return "dynamic regret" if self.suite.scoring == "geometric" else "pseudo-regret"
+
     @cached_property
     def scopes(self) -> list[str]:
         return list(dict.fromkeys([OVERALL, *(self.families if len(self.families) > 1 else ()), *self.tasks]))
 
     def regrets(self, agent: str, task: str) -> Floats | None:
-        """Each run's pseudo-regret, or None if the agent did not finish the task."""
+        """Each run's regret of the kind that is scored, or None if the agent did not finish the task."""
         result = self.entries[self._named(agent)].results[checks.one_of("task", task, self.tasks)]
-        return np.array(result.pseudo_regret[: self.runs]) if isinstance(result, Played) else None
+        return np.array(result.scored(self.suite.scoring)[0][: self.runs]) if isinstance(result, Played) else None
 
     def scores(self, agent: str, scope: str = OVERALL) -> Floats | None:
-        """Each run's score: a family averages its tasks, and the overall figure the families."""
+        """A number for each run, whose mean is the score. None if a task in the scope was not finished."""
         if scope in self.tasks:
             regrets = self.regrets(agent, scope)
-            return None if regrets is None else _shares(regrets, self._uniform[scope])
-        parts = [self._average(agent, tasks) for tasks in self._groups_of_tasks(scope)]
-        return _mean(parts)
+            return None if regrets is None else share(regrets, self._uniform[scope])
+        families = [[self.scores(agent, task) for task in tasks] for tasks in self._groups_of_tasks(scope)]
+        played = [[own for own in tasks if own is not None] for tasks in families]
+        return combine(played, self.suite.scoring) if [*map(len, played)] == [*map(len, families)] else None
 
     def difference(self, agent: str, other: str, scope: str = OVERALL) -> Estimate:
         """The paired difference in score. It is negative if `agent` is ahead, and real if it `excludes_zero`."""
@@ -102,7 +115,11 @@ class Ranking:
     def _rank(self, scope: str) -> list[Standing]:
         rows = []
         for group in GROUPS:
-            names = [name for name, entry in self.entries.items() if GROUPS[entry.agent.informed] == group]
+            names = [
+                name
+                for name, entry in self.entries.items()
+                if GROUPS[entry.agent.informed] == group and name not in self.hidden
+            ]
             scored = {name: scores for name in names if (scores := self.scores(name, scope)) is not None}
             order = sorted(scored, key=lambda name: scored[name].mean())
             matrix = np.array([scored[name] for name in order]).reshape(len(order), self.runs).T
@@ -131,12 +148,18 @@ class Ranking:
         checks.one_of("scope", scope, [OVERALL, *self.families, *self.tasks])
         return list(self.families.values()) if scope == OVERALL else [self.families[scope]]
 
-    def _average(self, agent: str, tasks: list[str]) -> Floats | None:
-        return _mean([self.scores(agent, task) for task in tasks])
+    def _worse_settings(self) -> set[str]:
+        def overall(name: str) -> float:
+            return np.inf if (scores := self.scores(name)) is None else float(scores.mean())
+
+        rivals: dict[str, list[str]] = {}
+        for name, reference in self.references.items():
+            rivals.setdefault(reference.algorithm or name, []).append(name)
+        return {name for names in rivals.values() for name in sorted(names, key=overall)[1:]}
 
     def _uniform_regrets(self, task: str) -> Floats:
         results = [entry.results[task] for entry in self.entries.values()]
-        rows = np.array([own.uniform_regrets()[: self.runs] for own in results if isinstance(own, Played)])
+        rows = np.array([own.scored(self.suite.scoring)[1][: self.runs] for own in results if isinstance(own, Played)])
         if not len(rows):
             return np.ones(self.runs)
         if not np.allclose(rows, rows[0], rtol=1e-9, atol=1e-3):
@@ -144,20 +167,6 @@ class Ranking:
         if rows[0].mean() <= 0:
             raise InputError(f"the arms of {task} are all equally good, so there is nothing to score")
         return np.asarray(rows[0])
-
-
-def _shares(regrets: Floats, uniform: Floats) -> Floats:
-    """Per-run scores whose mean is the ratio of the means, and whose spread is that ratio's (the delta method).
-
-    Where arms are drawn anew, a run that is hard for the agent is hard for uniform play too.
-    """
-    ratio = regrets.mean() / uniform.mean()
-    return np.asarray(ratio + (regrets - ratio * uniform) / uniform.mean())
-
-
-def _mean(parts: list[Floats | None]) -> Floats | None:
-    whole = [part for part in parts if part is not None]
-    return np.mean(whole, axis=0) if len(whole) == len(parts) else None
 
 
 def _repeats(entry: Entry, other: Entry) -> bool:

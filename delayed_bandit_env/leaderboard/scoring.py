@@ -34,7 +34,8 @@ from delayed_bandit_env.needs import CannotPlay
 from delayed_bandit_env.players import Player, as_player
 from delayed_bandit_env.players.record import AgentLike
 from delayed_bandit_env.protocols import Floats
-from delayed_bandit_env.suites import SUITES, Suite, Task, as_suite
+from delayed_bandit_env.reporting.statistics import estimate
+from delayed_bandit_env.suites import SUITES, Scoring, Suite, Task, as_suite
 
 REFERENCE = Path(__file__).with_name("reference")
 CURVE_POINTS = 40
@@ -50,13 +51,14 @@ def reference_entries(suite: str | Suite) -> list[Entry]:
 
 
 def leaderboard(
-    suite: str | Suite = "core-v1",
+    suite: str | Suite = "core-v2",
     agents: Sequence[AgentLike] = (),
     *,
     results: Sequence[str | Path | Entry] = (),
     runs: int | None = None,
     out: str | Path | None = None,
     rerun: bool = False,
+    all_settings: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: bool | None = None,
@@ -67,6 +69,7 @@ def leaderboard(
         runs: fewer than the suite's gives a preview, which is not ranked.
         out: a folder for the result files. An interrupted call with the same folder resumes.
         rerun: play the reference agents again even if their results ship with the package.
+        all_settings: show each published algorithm both as published and tuned, and not only the better.
     """
     suite = as_suite(suite)
     runs = suite.runs if runs is None else checks.whole("runs", runs, 2, suite.runs)
@@ -78,7 +81,8 @@ def leaderboard(
         Board.require_same_suite(entry, record)
 
     folder = None if out is None else Path(out).absolute() / file_name(suite.name)  # an agent may change directory
-    players = _players([*([] if shipped else suite.reference), *([agents] if isinstance(agents, str) else agents)])
+    own = [*map(as_player, [agents] if isinstance(agents, str) else agents)]
+    players = _players([*([] if shipped else suite.reference), *own])
     if folder:
         folder.mkdir(parents=True, exist_ok=True)
     # Every identity is taken before anything plays.
@@ -94,22 +98,22 @@ def leaderboard(
             )
             if folder:
                 store(entries[-1], folder)
-    for own in saved.values():
-        own.clear()
-    return Board([*stored, *entries])
+    for finished in saved.values():
+        finished.clear()
+    return Board([*stored, *entries], all_settings, keep=[player.name for player in own])
 
 
 def _play_suite(
     player: Player, suite: Suite, runs: int, saved: Progress | None, tick: Tick, **options: object
 ) -> dict[str, Played | Failed]:
     def play_again(task: str, which: list[int]) -> Played | Failed:
-        return play_task(player, suite.task(task), which, suite.seed, progress=False, **options)
+        return play_task(player, suite, task, which, progress=False, **options)
 
     finished = saved.resume(play_again) if saved else {}
     tick(runs * sum(task.horizon for task in suite.tasks if task.name in finished))
     outcomes: dict[str, Played | Failed] = {}
     for task in suite.tasks:
-        outcome = finished.get(task.name) or play_task(player, task, runs, suite.seed, progress=tick, **options)
+        outcome = finished.get(task.name) or play_task(player, suite, task.name, runs, progress=tick, **options)
         if saved and isinstance(outcome, Played) and task.name not in finished:
             saved.record(task.name, outcome)
         outcomes[task.name] = outcome
@@ -120,7 +124,15 @@ def describe_agent(player: Player) -> AgentRecord:
     return AgentRecord(name=player.name, source=player.source, settings=player.settings, informed=player.informed)
 
 
-def play_task(player: Player, task: Task, runs: int | list[int], seed: int, **options: object) -> Played | Failed:
+def play_task(player: Player, suite: Suite, name: str, runs: int | list[int], **options: Any) -> Played | Failed:
+    """On the scored tapes."""
+    task = suite.task(name)
+    return play_runs(player, task, runs, suite.seed_of(name), suite.scoring, **options)
+
+
+def play_runs(
+    player: Player, task: Task, runs: int | list[int], seed: int, scoring: Scoring, **options: Any
+) -> Played | Failed:
     try:
         steps = even_checkpoints(task.horizon, CURVE_POINTS)
         result = evaluate(player, task, runs, seed, checkpoints=steps, **options)
@@ -132,7 +144,8 @@ def play_task(player: Player, task: Task, runs: int | list[int], seed: int, **op
         return Failed(status="crashed", reason=f"{type(error).__name__}: {explain(error)}")
     if result.memorised:
         return Failed(status="cannot play", reason=MEMORISED)
-    mean, margin = np.nan_to_num(result.curve).round(3).tolist()
+    curve = estimate(result.dynamic_curves if scoring == "geometric" else result.regret_curves)
+    mean, margin = np.nan_to_num(curve).round(3).tolist()
     return Played(
         pseudo_regret=_stored(result.pseudo_regret),
         uniform_regret=_one_if_equal(_stored(result.uniform_regret)),

@@ -18,7 +18,7 @@ from delayed_bandit_env.leaderboard.scoring import DECIMALS, play_task
 from delayed_bandit_env.players import Player, as_player
 from delayed_bandit_env.players.record import AgentLike
 from delayed_bandit_env.players.texts import parse_agent
-from delayed_bandit_env.suites import SUITES, Suite, Task
+from delayed_bandit_env.suites import SUITES, Scoring, Suite, Task
 from delayed_bandit_env.text import build
 
 
@@ -55,8 +55,8 @@ def verify(
     with progress_bar(count * sum(task.horizon for task in suite.tasks), progress) as tick:
         for task in suite.tasks:
             runs = sorted(random.sample(range(entry.runs), count))
-            again = play_task(player, task, runs, suite.seed, progress=tick, **options)
-            if difference := _compare(entry.results[task.name], again, runs):
+            again = play_task(player, suite, task.name, runs, progress=tick, **options)
+            if difference := _compare(entry.results[task.name], again, runs, suite.scoring):
                 differences.append(f"{task.name}: {difference}")
     return Verdict(count * len(suite.tasks), differences)
 
@@ -78,7 +78,7 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\s(),]+", re.sub(r" #[0-9a-f]{6}\b", "", name))
 
 
-def _compare(stored: Played | Failed, again: Played | Failed, runs: list[int]) -> str | None:
+def _compare(stored: Played | Failed, again: Played | Failed, runs: list[int], scoring: Scoring) -> str | None:
     if isinstance(stored, Failed) or isinstance(again, Failed):
         reason = f" ({again.reason})" if isinstance(again, Failed) else ""
         return (
@@ -87,9 +87,9 @@ def _compare(stored: Played | Failed, again: Played | Failed, runs: list[int]) -
     for run, score in zip(runs, again.pseudo_regret, strict=True):
         if not _agree(stored.pseudo_regret[run], score):
             return f"run {run} scores {score}, and the file says {stored.pseudo_regret[run]}"
-    if not _agree(np.mean(stored.pseudo_regret), stored.curve.mean[-1], decimals=3):
+    if not _agree(np.mean(stored.scored(scoring)[0]), stored.curve.mean[-1], decimals=3):
         return "its scores do not average to the end of its curve"
-    if not _agree(np.take(stored.uniform_regrets(), runs), again.uniform_regrets()):
+    if not _agree(np.take(stored.scored("mean")[1], runs), again.scored("mean")[1]):
         return "uniform play's regrets differ"
     curves = [[curve.mean, curve.margin] for curve in (stored.curve, again.curve)]
     whole = len(runs) == len(stored.pseudo_regret)
@@ -131,4 +131,4 @@ def _rebuild_suite(record: SuiteRecord) -> Suite:
             task.bandit()
     except InputError as error:
         raise InputError(f"cannot rebuild the suite {record.name!r}, so name it with --suite: {error}") from None
-    return Suite(record.name, tasks, record.runs, seed=record.seed)
+    return Suite(record.name, tasks, record.runs, seed=record.seed, scoring=record.scoring, own_seeds=record.own_seeds)

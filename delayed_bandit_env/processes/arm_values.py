@@ -46,6 +46,20 @@ class Around(ArmDraw):
         return np.minimum(self.median * np.exp(self.sigma * ndtri(chance)), 1.0).round(9)
 
 
+class BetaLaw(ArmDraw):
+    """Beta(a, b), whose mean is a / (a + b)."""
+
+    low, high = 0.0, 1.0
+
+    def __init__(self, a: float, b: float) -> None:
+        self.a, self.b = checks.number("beta_law's a", a, 1e-3, 1e6), checks.number("beta_law's b", b, 1e-3, 1e6)
+
+    def quantile(self, chance: Floats) -> Floats:
+        from scipy.special import betaincinv
+
+        return np.asarray(betaincinv(self.a, self.b, chance)).round(9)
+
+
 ArmValues = str | ArmDraw | ArrayLike
 
 

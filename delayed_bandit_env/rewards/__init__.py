@@ -3,15 +3,16 @@
 from numpy.typing import ArrayLike
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.processes.arm_values import ArmDraw, Around, Between
+from delayed_bandit_env.processes.arm_values import ArmDraw, Around, BetaLaw, Between
 from delayed_bandit_env.processes.process import parse_process
 from delayed_bandit_env.rewards.base import Rewards
+from delayed_bandit_env.rewards.changing import Jumping, Piecewise, Seasonal, Tide
 from delayed_bandit_env.rewards.sequences import Blocks, Drifting, LateStart, Switching, Table
 from delayed_bandit_env.rewards.stationary import Bernoulli, Beta, Gaussian
 
 __all__ = [
-    "Around", "Bernoulli", "Beta", "Between", "Blocks", "Drifting", "Gaussian", "LateStart", "Rewards",
-    "Switching", "Table", "as_rewards",
+    "Around", "Bernoulli", "Beta", "BetaLaw", "Between", "Blocks", "Drifting", "Gaussian", "Jumping", "LateStart",
+    "Piecewise", "Rewards", "Seasonal", "Switching", "Table", "Tide", "as_rewards",
 ]  # fmt: skip
 
 

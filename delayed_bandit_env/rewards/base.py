@@ -20,6 +20,9 @@ class Payouts(NamedTuple):
     means: Floats
     spread: float = 0.0
     table: Floats = np.zeros(())
+    rows: Ints | None = None
+    """For means that seldom change: `means` then has only the different rows, and this says which holds at each
+    (run, step)."""
 
 
 class Rewards(Process, named=False):
