@@ -13,7 +13,7 @@ from delayed_bandit_env.protocols import Floats, Problem
 
 _SLACK = 1e-7
 """More than the error of rounding or of a solver, so that no line hides a tie."""
-_TINY = 1e-200
+_TINY = 1e-100
 
 
 class IndexRule(Rule):

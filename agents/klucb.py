@@ -55,7 +55,7 @@ class KLUCBRule(IndexRule):
 
     @hot
     def slope(self, mean: float, count: float, level: float, index: float) -> float:
-        return (index * (1 - index) + 1e-15) / (max(index - mean, 1e-200) * count) if mean < 1 else 0.0
+        return (index * (1 - index) + 1e-15) / (max(index - mean, 1e-100) * count) if mean < 1 else 0.0
 
     @hot
     def surely_exceeds(self, mean: float, count: float, level: float, value: float) -> bool:

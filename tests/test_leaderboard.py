@@ -98,7 +98,7 @@ def test_the_reference_results_are_not_stale(entry):
 
 
 def test_a_preview_stands_among_the_reference_results_unranked(cli, tmp_path):
-    status, printed, _ = cli("leaderboard", "--agent", "helpers:Cycle", "--runs", 2, "--json")
+    status, printed, _ = cli("leaderboard", "--suite", "core-v1", "--agent", "helpers:Cycle", "--runs", 2, "--json")
     data = json.loads(printed)
     assert (status, data["preview"], data["runs"]) == (0, True, 2)
     assert {row["rank"] for rows in data["standings"].values() for row in rows} == {None}
