@@ -4,8 +4,10 @@ import argparse
 from pathlib import Path
 
 from delayed_bandit_env import __version__
-from delayed_bandit_env.cli import commands, leaderboard, listing, replay, verify
+from delayed_bandit_env.cli import commands, compare, leaderboard, listing, replay, submissions, verify
 from delayed_bandit_env.cli.options import add_agents, add_jobs, add_workers, setting, value
+from delayed_bandit_env.cli.pictures import add_looks, add_width
+from delayed_bandit_env.evaluation.regrets import CURVES
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -16,8 +18,10 @@ def build_parser() -> argparse.ArgumentParser:
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, command, add_arguments in [
         ("list", listing.show, _list),
-        ("evaluate", commands.evaluate, _experiment),
+        ("evaluate", commands.evaluate, _evaluate),
+        ("compare", compare.compare, compare.add_arguments),
         ("leaderboard", leaderboard.leaderboard, leaderboard.add_arguments),
+        ("submissions", submissions.submissions, submissions.add_arguments),
         ("verify", verify.verify, verify.add_arguments),
         ("sweep", commands.sweep, _sweep),
         ("replay", replay.replay, replay.add_arguments),
@@ -49,7 +53,17 @@ def _experiment(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--runs", type=int, default=1000, help="default: %(default)s")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--plot", type=Path, metavar="FILE", help="save a plot (.png, .svg or .pdf)")
+    add_looks(parser)
     add_workers(parser)
+
+
+def _evaluate(parser: argparse.ArgumentParser) -> None:
+    _experiment(parser)
+    parser.add_argument("--regret", default="pseudo_regret", choices=CURVES, help="to plot (default: %(default)s)")
+    parser.add_argument("--no-quantiles", action="store_true", help="plot no dotted lines at 5%% and 95%% of runs")
+    parser.add_argument(
+        "--save", type=Path, metavar="PATH", help="a .npz file for one agent's result, or a folder for a file each"
+    )
 
 
 def _list(parser: argparse.ArgumentParser) -> None:
@@ -80,4 +94,6 @@ def _train(parser: argparse.ArgumentParser) -> None:
 def _reproduce(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, default=Path("results/figures"), help="default: %(default)s")
     parser.add_argument("--only", choices=["thesis", "future-work", "queue-method"])
+    parser.add_argument("--format", default="png", choices=["png", "pdf", "svg"], help="default: %(default)s")
+    add_width(parser)
     add_jobs(parser)

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from delayed_bandit_env.cli.options import add_agents, add_jobs, value
-from delayed_bandit_env.cli.output import save_plot, show_result
+from delayed_bandit_env.cli.output import show_result
+from delayed_bandit_env.cli.pictures import add_looks, draw
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--runs", type=int, help="default: 200, or fewer for a long log")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--plot", type=Path, metavar="FILE", help="save reward over time, and the runs at each step")
+    add_looks(parser)
     add_jobs(parser)
 
 
@@ -90,4 +92,4 @@ def replay(args: Namespace) -> None:
     }
     report = comparison.replay(log, args.agent or comparison.DEFAULT_AGENTS, **options)
     show_result(args, report.to_dict(), report)
-    save_plot(args, report)
+    draw(args, report.plot)

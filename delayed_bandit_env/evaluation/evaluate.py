@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_RUNS, InputError
-from delayed_bandit_env.evaluation import scheduling
+from delayed_bandit_env.evaluation import scheduling, tapes
 from delayed_bandit_env.evaluation.callbacks import Figure
 from delayed_bandit_env.evaluation.environments import EnvLike, as_bandit
 from delayed_bandit_env.evaluation.job import Job, Tick
@@ -83,17 +83,20 @@ def evaluate_many(
             work.append(
                 (seated, Matches([players[index] for index in seated], bandit, marks, len(seeds), trace, compile))
             )
-        for places, job in work:
-            for place, scores in enumerate(scheduling.run(job, seeds, jobs, executor, tick)):
-                results[places[place]] = _result(job, place, scores, seeds, traced=trace is not None)
+        played = [(places, job, scheduling.run(job, seeds, jobs, executor, tick)) for places, job in work]
+        met = tapes.fingerprint(bandit, seeds)
+        for places, job, sheets in played:
+            for place, scores in enumerate(sheets):
+                results[places[place]] = _result(job, place, scores, seeds, met, traced=trace is not None)
     return [results[index] for index in range(len(players))]
 
 
-def _result(job: Job, place: int, scores: Scores, seeds: Keys, traced: bool) -> Result:
+def _result(job: Job, place: int, scores: Scores, seeds: Keys, met: str, traced: bool) -> Result:
     columns = {name: rows for name, rows in vars(scores).items() if name != "traces"}
     return Result(
         agent=job.players[place].name,
         environment=repr(job.bandit),
+        tapes=met,
         seeds=seeds.tolist(),
         trace=scores.traces.reshape(*scores.traces.shape[:2], *job.trace_shapes[place]) if traced else None,
         compiled=job.compiled[place],

@@ -1,47 +1,27 @@
 """What `evaluate` returns."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from delayed_bandit_env.protocols import Floats, Ints
+from delayed_bandit_env import checks
+from delayed_bandit_env.evaluation import archive, comparison
+from delayed_bandit_env.evaluation.regrets import CURVES, REGRETS, field_of
+from delayed_bandit_env.evaluation.runs import MEMORISED, Runs
+from delayed_bandit_env.protocols import Floats
 from delayed_bandit_env.reporting.statistics import Estimate, estimate
+from delayed_bandit_env.reporting.widths import Width
 
-MEMORISED = "the model was trained, and these arms never move: it may have memorised them, so this is no score"
+if TYPE_CHECKING:
+    import polars as pl
+
+__all__ = ["MEMORISED", "Result"]
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Result:
+class Result(Runs):
     """One agent on one environment. Arrays have a row for each run, and curves a column for each checkpoint."""
-
-    agent: str
-    environment: str
-    seeds: list[int]
-    pseudo_regret: Floats
-    """Expected rewards against those of the best fixed arm."""
-    regret: Floats
-    """Drawn rewards against those of the same arm."""
-    dynamic_regret: Floats
-    """Expected rewards against those of the best arm at each step. It is the pseudo-regret if arms do not change."""
-    reward: Floats
-    steps: Ints
-    """How many steps each run played. Only a log can end a run before the horizon."""
-    uniform_regret: Floats
-    """Uniform play's exact expected pseudo-regret in each run."""
-    uniform_dynamic_regret: Floats
-    pulls: NDArray[np.int32]
-    """How often each arm was played, with the arms as they were listed, whatever the shuffle."""
-    checkpoints: Ints
-    regret_curves: Floats
-    """The pseudo-regret after each checkpoint's number of steps; NaN after a run's end."""
-    dynamic_curves: Floats
-    reward_curves: Floats
-    trace: Floats | None
-    compiled: bool
-    memorised: bool = False
 
     @property
     def curve(self) -> Estimate:
@@ -92,17 +72,59 @@ class Result:
             "curve": {"steps": self.checkpoints.tolist(), **self.curve.to_dict()},
         }
 
-    def plot(self, path: str | Path | None = None, *, ax: Any = None) -> Any:
-        """Draw the regret curve on `ax` or a new figure, save it to `path` if given, and return the axes."""
+    def to_frame(self, *, curves: bool = False) -> "pl.DataFrame":
+        """A Polars frame with a row for each run, or with `curves` for each run and checkpoint.
+
+        For pandas, add `.to_pandas()`.
+        """
+        from delayed_bandit_env.evaluation import frames
+
+        return frames.by_checkpoint(self) if checks.flag("curves", curves) else frames.by_run(self)
+
+    def save(self, path: str | Path) -> None:
+        """Write all of it to one file, by custom `*.npz`, which `Result.load` reads in this release and later ones."""
+        archive.write(Path(path), vars(self))
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """What `save` wrote. It runs no code from the file."""
+        return cls(**archive.read(Path(path)))
+
+    def compare(self, other: "Result", regret: str = "pseudo_regret") -> comparison.Comparison:
+        """Who is ahead on the same tapes, by a paired t-test of "pseudo_regret", "dynamic_regret" or "regret"."""
+        return comparison.compare(self, other, regret)
+
+    def plot(
+        self,
+        path: str | Path | None = None,
+        *,
+        ax: Any = None,
+        regret: str = "pseudo_regret",
+        quantiles: bool = True,
+        width: Width = "column",
+        title: str | None = None,
+    ) -> Any:
+        """Draw the mean regret and its 95% band on `ax` or a new figure, save it to `path`, and return the axes.
+
+        Args:
+            regret: "pseudo_regret" or "dynamic_regret".
+            quantiles: whether to add dotted lines at 5% and 95% of the runs.
+            width: of a new figure, as it will be printed: "column", "page" or inches.
+            title: in place of the environment; "" for none.
+        """
         from delayed_bandit_env.reporting import plots
 
-        ax = ax or plots.new_axes(on_screen=path is None)
+        regret = checks.one_of("regret with a curve", field_of(regret), CURVES)
+        curves = getattr(self, CURVES[regret])
+        ax = ax or plots.new_axes(path is None, width)
         name = f"{self.agent} (memorised)" if self.memorised else self.agent
-        colour = plots.draw_band(ax, self.checkpoints, self.curve, name).get_color()
-        ax.plot(self.checkpoints, self.quantiles([0.05, 0.95]).T, color=colour, linestyle=":", linewidth=0.8)
-        plots.label(ax, self.environment, "step", "pseudo-regret: mean, 95% band; dotted, 5% and 95% of runs")
-        ax.yaxis.label.set_size(9)
-        ax.legend(frameon=False)
-        if path is not None:
-            plots.save(ax.figure, path)
+        colour = plots.draw_band(ax, self.checkpoints, estimate(curves), name).get_color()
+        measure = f"{REGRETS[regret]}, 95% band"
+        if quantiles:
+            tails = np.quantile(curves, [0.05, 0.95], axis=0).T
+            ax.plot(self.checkpoints, tails, color=colour, linestyle=":", linewidth=0.7)
+            measure += "\ndotted: 5% and 95% of runs"
+        plots.label(ax, self.environment if title is None else title, "step", measure)
+        plots.legend(ax)
+        plots.save(ax.figure, path)
         return ax

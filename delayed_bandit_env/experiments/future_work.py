@@ -28,23 +28,23 @@ def feedback_gaps(delays: Floats) -> Ints:
 
 def _growing_variance(lab: Lab) -> Finding:
     deviations = (5, 15, 50, 150, 500)
-    figure, (regrets, silences) = plots.grid(2, 2, size=(5.2, 3.8))
+    figure, (regrets, silences) = plots.grid(2, 2, lab.width, height=2.3)
     played, longest = [], []
     for sd in deviations:
         delay = f"inverse_gamma(75, {sd})"
         played.append(lab.play(AGENTS, {"delay": delay}, 1000))
         delays = drawn_delays(delay, 1000, 1000)
         longest.append(delays.max(axis=1).mean())
-        silences.ecdf(feedback_gaps(delays), complementary=True, compress=True, label=f"sd {sd}")
+        silences.ecdf(feedback_gaps(delays), complementary=True, compress=True, linewidth=1.1, label=f"sd {sd}")
     for agent, results in zip(AGENTS, zip(*played, strict=True), strict=True):
         curve = estimate(np.array([result.pseudo_regret for result in results]).T)
         plots.draw_band(regrets, deviations, curve, agent, marker="o", markersize=3)
-    plots.label(regrets, "Inverse-gamma delays of mean 75", "standard deviation", "pseudo-regret at step 1,000")
-    plots.label(silences, "Gaps between feedback", "steps without feedback", "share of gaps that are longer")
+    plots.label(regrets, "Inverse-gamma delays of mean 75", "standard deviation", "pseudo-regret\nat step 1,000")
+    plots.label(silences, "Gaps between feedback", "steps without feedback", "share of gaps\nthat are longer")
     regrets.set_xscale("log")
     silences.set_yscale("log")
-    for ax in (regrets, silences):
-        ax.legend(frameon=False, fontsize=8)
+    plots.panel_legend(regrets, loc="upper center", bbox_to_anchor=(0.5, -0.3), ncols=2)
+    plots.panel_legend(silences)
     lab.save(figure, "delay-variance")
     savings = [lead(wide, narrow) for narrow, wide in zip(played[0], played[-1], strict=True)]
     return Finding(
@@ -63,13 +63,13 @@ def _more_arms(lab: Lab) -> Finding:
         settings = {"means": [0.9] + [0.8] * (n_arms - 1), "horizon": 20_000}
         prompt, late = (lab.play(AGENTS, {**settings, "delay": delay}, 100) for delay in (0, 75))
         penalties.append([lead(*pair) for pair in zip(prompt, late, strict=True)])
-    figure, (ax,) = plots.grid(1, 1, size=(6.5, 4.2))
+    figure, (ax,) = lab.grid(1)
     for agent, own in zip(AGENTS, np.array(penalties).transpose(1, 2, 0), strict=True):
         plots.draw_band(ax, arm_counts, Estimate(*own), agent, marker="o", markersize=3)
     allowed = 0.1 * 75 * (np.array(arm_counts) - 1)
-    ax.plot(arm_counts, allowed, color="black", linestyle="--", label="the theorems' penalty, Σ Δ τ")
+    ax.plot(arm_counts, allowed, color="black", linestyle=":", linewidth=1, label="the theorems' penalty, Σ Δ τ")
     plots.label(ax, "One arm at 0.9 and the rest at 0.8, 20,000 steps", "arms", "regret added by a delay of 75")
-    ax.legend(frameon=False, fontsize=8)
+    plots.legend(ax)
     lab.save(figure, "penalty-by-arms")
     return Finding(
         "penalty-by-arms",

@@ -14,6 +14,7 @@ from delayed_bandit_env.processes import noise
 from delayed_bandit_env.protocols import Floats
 from delayed_bandit_env.reporting import plots
 from delayed_bandit_env.reporting.statistics import Estimate, estimate
+from delayed_bandit_env.reporting.widths import Width
 
 
 class Finding(NamedTuple):
@@ -30,13 +31,18 @@ class Finding(NamedTuple):
 class Lab:
     out: Path
     jobs: int | None
+    form: str = "png"
+    width: Width = "column"
 
     def play(self, agents: Sequence[Any], settings: dict[str, Any], runs: int, **options: Any) -> list[Result]:
         """On Bernoulli arms, by default the thesis's."""
         return evaluate_many(agents, bernoulli(**settings), runs, jobs=self.jobs, **options)
 
+    def grid(self, panels: int) -> tuple[Any, list[Any]]:
+        return plots.grid(panels, 2, self.width)
+
     def save(self, figure: Any, name: str) -> None:
-        plots.save(figure, self.out / f"{name}.png")
+        plots.save(figure, self.out / f"{name}.{self.form}")
 
 
 def drawn_delays(delay: DelayLike, runs: int, horizon: int) -> Floats:
@@ -53,16 +59,14 @@ def lead(result: Result, other: Result) -> Estimate:
 
 def draw_curves(ax: Any, title: str, results: Mapping[str, Result]) -> None:
     for (name, result), style in zip(results.items(), plots.styles(), strict=False):
-        plots.draw_band(ax, result.checkpoints, result.curve, name, linewidth=1.2, **style)
+        plots.draw_band(ax, result.checkpoints, result.curve, name, **style)
     plots.label(ax, title, "step", "pseudo-regret")
-    ax.legend(frameon=False, fontsize=8)
 
 
 def draw_finals(ax: Any, title: str, series: Mapping[str, Mapping[str, Result]]) -> None:
     """Final regrets with 95% intervals: a colour for each series, and a position for each of its keys."""
     for (name, results), colour in zip(series.items(), plots.COLOURS, strict=False):
         finals = np.array([estimate(result.pseudo_regret) for result in results.values()])
-        ax.errorbar(list(results), *finals.T, fmt="o", markersize=4, capsize=3, color=colour, label=name)
+        ax.errorbar(list(results), *finals.T, fmt="o", markersize=3, capsize=2, linewidth=1, color=colour, label=name)
     plots.label(ax, title, "", "final pseudo-regret")
-    ax.tick_params(axis="x", labelsize=8, labelrotation=20)
-    ax.legend(frameon=False, fontsize=8)
+    plots.slant_ticks(ax)

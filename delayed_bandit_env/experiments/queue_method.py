@@ -11,6 +11,7 @@ from delayed_bandit_env.evaluation import Result
 from delayed_bandit_env.experiments.lab import Finding, Lab, draw_curves, lead
 from delayed_bandit_env.protocols import Floats, Problem
 from delayed_bandit_env.reporting import plots
+from delayed_bandit_env.reporting.widths import inches
 from delayed_bandit_env.wrappers import DelayWrapper
 
 RUNS = 200
@@ -47,14 +48,14 @@ class Primed:
 
 
 def run(lab: Lab) -> Iterator[Finding]:
-    figure, axes = plots.grid(7, 2, size=(5.4, 4.4))
+    figure, axes = plots.grid(7, 2, max(inches(lab.width), inches("page")), height=2.2)  # too many for a column
     panels = iter(axes)
 
     def panel(title: str, agents: dict[str, Any], settings: dict[str, Any]) -> list[Result]:
         results = lab.play(list(agents.values()), settings, RUNS)
         ax = next(panels)
         draw_curves(ax, title, dict(zip(agents, results, strict=True)))
-        ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.17), frameon=False, fontsize=8)
+        plots.panel_legend(ax, loc="upper center", bbox_to_anchor=(0.5, -0.3))
         return results
 
     for base, greedy in GREEDY.items():

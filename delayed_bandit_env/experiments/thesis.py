@@ -41,9 +41,10 @@ def _growing_delays(lab: Lab) -> Finding:
         for delay in (0, 10, 50, 100, 200, 500)
     }
     for number, last, top in (("5.1", 10_000, None), ("5.2", 1000, 45)):
-        figure, (ax,) = plots.grid(1, 1, size=(6.5, 4.2))
+        figure, (ax,) = lab.grid(1)
         draw_curves(ax, f"Figure {number}: Delayed-UCB1 under constant delays", results)
         ax.set(xscale="log", xlim=(1, last), ylim=(0, top))
+        plots.legend(ax)
         lab.save(figure, f"figure-{number}")
     undelayed = results["delay 0"]
     gains = {name: estimate(undelayed.regret_curves - own.regret_curves) for name, own in results.items()}
@@ -60,9 +61,10 @@ def _growing_delays(lab: Lab) -> Finding:
 
 def _delay_laws(lab: Lab, grid: Grid) -> Iterator[Finding]:
     for number, agent in enumerate(AGENTS, 3):
-        figure, (curves, finals) = plots.grid(2, 2)
+        figure, (curves, finals) = lab.grid(2)
         draw_curves(curves, f"Figure 5.{number}: {agent}", grid[agent])
         draw_finals(finals, "at step 1,000", {agent: grid[agent]})
+        plots.legend(curves)
         lab.save(figure, f"figure-5.{number}")
     leads = {law: [lead(grid[agent][law], grid[agent]["constant"]) for agent in AGENTS] for law in DELAYED[1:]}
     evidence = {law: f"{law} costs {min(own).mean:.2f} to {max(own).mean:.2f} less" for law, own in leads.items()}
@@ -82,8 +84,9 @@ def _delay_laws(lab: Lab, grid: Grid) -> Iterator[Finding]:
 
 def _sensitivity(lab: Lab, grid: Grid) -> Iterator[Finding]:
     ucb1, klucb = grid["delayed-ucb1"], grid["delayed-klucb"]
-    figure, (ax,) = plots.grid(1, 1, size=(6.5, 4.2))
+    figure, (ax,) = lab.grid(1)
     draw_finals(ax, "Figure 5.7: UCB1 and KL-UCB at step 1,000", {"delayed-ucb1": ucb1, "delayed-klucb": klucb})
+    plots.legend(ax)
     lab.save(figure, "figure-5.7")
     gaps = {law: ucb1[law].pseudo_regret - klucb[law].pseudo_regret for law in DELAYS}
     yield Finding(
@@ -96,12 +99,14 @@ def _sensitivity(lab: Lab, grid: Grid) -> Iterator[Finding]:
 
 def _black_box(lab: Lab, grid: Grid, base: str, numbers: tuple[str, str]) -> Finding:
     white, black = f"delayed-{base}", f"sbbd({base})"
-    figure, axes = plots.grid(4, 2)
+    figure, axes = lab.grid(4)
     for ax, law in zip(axes, DELAYED, strict=True):
         draw_curves(ax, f"Figure {numbers[0]}: {DELAYS[law]}", {agent: grid[agent][law] for agent in (white, black)})
+    plots.legend(axes[0])
     lab.save(figure, f"figure-{numbers[0]}")
-    figure, (ax,) = plots.grid(1, 1, size=(6.5, 4.2))
+    figure, (ax,) = lab.grid(1)
     draw_finals(ax, f"Figure {numbers[1]}: at step 1,000", {agent: grid[agent] for agent in (white, black)})
+    plots.legend(ax)
     lab.save(figure, f"figure-{numbers[1]}")
     chances = {law: ttest_rel(grid[white][law].pseudo_regret, grid[black][law].pseudo_regret).pvalue for law in DELAYED}
     return Finding(
@@ -116,7 +121,7 @@ def _black_box(lab: Lab, grid: Grid, base: str, numbers: tuple[str, str]) -> Fin
 
 
 def _queue_memory(lab: Lab) -> Finding:
-    figure, axes = plots.grid(4, 2)
+    figure, axes = lab.grid(4)
     peaks: dict[str, float] = {}
     for ax, law in zip(axes, DELAYED, strict=True):
         for result in lab.play(AGENTS[2:], {"delay": DELAYS[law]}, RUNS, trace="queue_sizes"):
@@ -125,7 +130,7 @@ def _queue_memory(lab: Lab) -> Finding:
             plots.draw_band(ax, result.checkpoints, queued, result.agent)
             peaks[law] = max(peaks.get(law, 0.0), queued.mean[-1])
         plots.label(ax, f"Figure 5.12: {DELAYS[law]}", "step", "rewards in the queues")
-        ax.legend(frameon=False, fontsize=8)
+    plots.legend(axes[0])
     lab.save(figure, "figure-5.12")
     longest = {law: drawn_delays(DELAYS[law], RUNS, HORIZON).max(axis=1).mean() for law in DELAYED}
     return Finding(
@@ -138,7 +143,7 @@ def _queue_memory(lab: Lab) -> Finding:
 
 
 def _bounds(lab: Lab, grid: Grid) -> Finding:
-    figure, axes = plots.grid(4, 2, size=(5.2, 3.8))
+    figure, axes = lab.grid(4)
     steps = grid["delayed-ucb1"]["constant"].checkpoints
     slack = []
     for ax, law in zip(axes, DELAYED, strict=True):
@@ -156,12 +161,12 @@ def _bounds(lab: Lab, grid: Grid) -> Finding:
             ),
         ]
         for (name, result, bound), colour in zip(theorems, plots.COLOURS, strict=False):
-            ax.plot(steps, result.curve.mean, color=colour, label=name if law == DELAYED[0] else None)
+            ax.plot(steps, result.curve.mean, color=colour, linestyle="-", linewidth=1.1, label=name)
             ax.plot(steps, bound, color=colour, linestyle="--", linewidth=1)
         slack.append([(bound / result.curve.mean).min() for _, result, bound in theorems[:-1]])
         plots.label(ax, f"{DELAYS[law]}: measured, and the theorem (dashed)", "step", "pseudo-regret")
         ax.set_yscale("log")
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    plots.legend(axes[0])
     lab.save(figure, "bounds")
     least = np.min(slack, axis=0)
     return Finding(

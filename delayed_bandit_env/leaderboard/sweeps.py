@@ -13,8 +13,9 @@ from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation import evaluate_many
 from delayed_bandit_env.evaluation.environments import as_bandit, make_env
 from delayed_bandit_env.leaderboard.ranking import distinct
-from delayed_bandit_env.leaderboard.tables import as_csv
+from delayed_bandit_env.reporting.escapes import as_csv
 from delayed_bandit_env.reporting.statistics import Estimate, estimate
+from delayed_bandit_env.reporting.widths import Width
 from delayed_bandit_env.text import spell
 
 
@@ -30,23 +31,27 @@ class Sweep:
     def csv(self) -> str:
         return as_csv([["agent", self.over, "pseudo_regret", "margin_95"], *([*row.values()] for row in self.rows)])
 
-    def plot(self, path: str | Path | None = None, *, ax: Any = None) -> Any:
-        from delayed_bandit_env.reporting import plots
+    def plot(
+        self, path: str | Path | None = None, *, ax: Any = None, width: Width = "column", title: str | None = None
+    ) -> Any:
+        """Regret against the setting. The options are those of `Result.plot`. Returns the axes."""
+        from delayed_bandit_env.reporting import lettering, plots
 
-        ax = ax or plots.new_axes(on_screen=path is None)
+        ax = ax or plots.new_axes(path is None, width)
         for agent, style in zip(dict.fromkeys(row["agent"] for row in self.rows), plots.styles(), strict=False):
             own = [row for row in self.rows if row["agent"] == agent]
             values = [row["value"] for row in own]
             if all(isinstance(value, Real) for value in values):
                 own, values = sorted(own, key=lambda row: row["value"]), sorted(values)
             else:
-                values = [plots.literal(str(value)) for value in values]
+                values = [lettering.fitted(str(value), 1.4, plots.SMALL) for value in values]
             curve = Estimate(*np.array([[row["pseudo_regret"], row["margin_95"]] for row in own]).T)
-            plots.draw_band(ax, values, curve, agent, marker="o", markersize=4, **style)
-        plots.label(ax, "", self.over, "pseudo-regret, 95% band")
-        ax.legend(frameon=False)
-        if path is not None:
-            plots.save(ax.figure, path)
+            plots.draw_band(ax, values, curve, agent, marker="o", markersize=3, **style)
+        if not all(isinstance(row["value"], Real) for row in self.rows):
+            plots.slant_ticks(ax)
+        plots.label(ax, title or "", self.over, "pseudo-regret, 95% band")
+        plots.legend(ax)
+        plots.save(ax.figure, path)
         return ax
 
 

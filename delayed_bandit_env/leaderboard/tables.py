@@ -1,132 +1,121 @@
-"""A board as text, CSV, Markdown, LaTeX or plain data. In each, an agent's name stays text."""
+"""A board as a table for people: text, Markdown or LaTeX. In each, an agent's name stays text."""
 
-import csv
-import io
-import re
-from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 from tabulate import tabulate
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.leaderboard.ranking import Ranking
+from delayed_bandit_env.leaderboard import exports
+from delayed_bandit_env.leaderboard.ranking import GROUPS, OVERALL
+from delayed_bandit_env.leaderboard.selection import Selection
+from delayed_bandit_env.reporting.escapes import as_latex, as_markdown, one_line
 from delayed_bandit_env.reporting.statistics import estimate, show_rank
 
 SUFFIXES = {"text": "txt", "csv": "csv", "markdown": "md", "latex": "tex"}
-_LATEX = {
-    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\textasciitilde{}", "|": r"\textbar{}", "±": r"$\pm$"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}"},
-}
+_INFORMED = "informed agents:"
 
 
-def one_line(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
+class Row(NamedTuple):
+    agent: str
+    rank: str
+    cells: list[str]
 
 
-def as_csv(rows: list[list[Any]]) -> str:
-    """Text that a spreadsheet would run as a formula gets an apostrophe."""
-    stream = io.StringIO()
-    for row in rows:
-        cells = [re.sub(r"^(?=\s*[-=+@])", "'", one_line(cell)) if isinstance(cell, str) else cell for cell in row]
-        csv.writer(stream, lineterminator="\n").writerow(cells)
-    return stream.getvalue()
-
-
-def render(board: Ranking, form: str) -> str:
+def render(shown: Selection, form: str) -> str:
     if checks.one_of("table format", form, SUFFIXES) == "csv":
-        return _tidy_csv(board)
-    escapes: dict[str, Callable[[str], str]] = {
-        "text": str,
-        "markdown": lambda text: re.sub(r"[\\`*_\[\]<>|&~$!#@]|:(?=/)|(?<=www)\.", r"\\\g<0>", text),
-        "latex": lambda text: text.translate(str.maketrans(_LATEX)),
-    }
-    escape = escapes[form]
-    headers, *rows = [[escape(one_line(cell)) for cell in row] for row in _cells(board)]
-    style = {"text": "simple", "markdown": "github", "latex": "latex_raw"}[form]
-    table = tabulate(rows, headers, tablefmt=style, disable_numparse=True)
-    title, *notes = [escape(one_line(line)) for line in [board.title, *_notes(board)]]
+        return exports.tidy_csv(shown)
+    board = shown.board
+    columns = shown.columns or [OVERALL, *(board.tasks if len(board.families) == 1 else board.families)]
+    score = "preview score" if board.preview else "score"
+    headers = ["rank", "agent", *(score if column == OVERALL else column for column in columns)]
+    groups = {group: rows for group in GROUPS if (rows := _rows(shown, columns, group))}
     if form == "latex":
-        return "\n".join([*(f"% {line}" for line in [title, *notes]), table]) + "\n"
-    return "\n\n".join([title, table, ("\n" if form == "text" else "\n\n").join(notes)]) + "\n"
+        return _latex(shown, columns, headers, groups)
+    lines = [headers]
+    for group, rows in groups.items():
+        lines += [["", _INFORMED, *[""] * len(columns)]] * (group == "informed")
+        lines += [[row.rank, shown.label(row.agent), *row.cells] for row in rows]
+    escape, style, gap = (one_line, "simple", "\n") if form == "text" else (as_markdown, "github", "\n\n")
+    head, *body = [[*map(escape, line)] for line in lines]
+    table = tabulate(body, head, tablefmt=style, disable_numparse=True)
+    return "\n\n".join([escape(board.title), table, gap.join(map(escape, _notes(shown, columns)))]) + "\n"
 
 
-def _cells(board: Ranking) -> list[list[str]]:
-    """With one family, a column for each task, in pseudo-regret. With several, one for each family's score."""
-    by_task = len(board.families) == 1
-    columns = board.tasks if by_task else list(board.families)
-    rows = [["rank", "agent", "preview score" if board.preview else "score", *columns]]
-    for standing in board.standings():
-        if standing.group == "informed" and not any(row[1] == "informed agents:" for row in rows):
-            rows.append(["", "informed agents:", *[""] * (len(columns) + 1)])
-        row = [show_rank(standing.rank) if standing.rank else "-", standing.agent]
-        row.append(f"{standing.score:.3f}" if standing.score else standing.status)
-        for scope in columns:
-            values = (board.regrets if by_task else board.scores)(standing.agent, scope)
-            shown = None if values is None else format(estimate(values), ".1f" if by_task else ".3f")
-            row.append(shown or board.failure(standing.agent, scope).status)
-        rows.append(row)
-    return rows
+def _rows(shown: Selection, columns: list[str], group: str) -> list[Row]:
+    """In the order of the first column."""
+    board = shown.board
+
+    def cell(agent: str, scope: str) -> str:
+        values = (board.regrets if scope in board.tasks else board.scores)(agent, scope)
+        if values is None:
+            return board.failure(agent, scope).status
+        return format(estimate(values), ".1f" if scope in board.tasks else ".3f")
+
+    return [
+        Row(row.agent, show_rank(row.rank) if row.rank else "-", [cell(row.agent, scope) for scope in columns])
+        for row in shown.standings(columns[0])
+        if row.group == group
+    ]
 
 
-def _notes(board: Ranking) -> list[str]:
-    notes = ["Score: pseudo-regret as a share of uniform play's, with its 95% interval. Lower is better."]
-    if len(board.families) == 1:
-        notes.append("Each task's column is the mean pseudo-regret itself.")
+def _notes(shown: Selection, columns: list[str]) -> list[str]:
+    board, agents = shown.board, [row.agent for row in shown.standings(columns[0])]
+    notes = []
+    if set(columns) - set(board.tasks):
+        notes.append(f"Score: {shown.score}, with its 95% interval. Lower is better.")
+    if set(columns) & set(board.tasks):
+        notes.append(f"Each task's column is the mean {board.measure} itself, with its 95% interval.")
     if not board.preview:
         notes.append("A range of ranks is a tie: the paired difference is not significant.")
-    failed = [standing.agent for standing in board.standings() if standing.score is None]
-    return notes + [f"{name}: {board.failure(name).status}: {board.failure(name).reason:.300}" for name in failed]
+        if shown.labels is not None or columns[0] != OVERALL:
+            notes.append(f"Ranks are {'overall' if columns[0] == OVERALL else f'on {columns[0]}'}, on the whole board.")
+    notes += shown.marks(agents) + shown.hidden_note
+    for agent in agents:
+        if failed := [scope for scope in columns if board.scores(agent, scope) is None]:
+            failure = board.failure(agent, failed[0])
+            notes.append(f"{agent}: {failure.status}: {failure.reason:.300}")
+    return notes
 
 
-def _tidy_csv(board: Ranking) -> str:
-    rows: list[list[Any]] = [
-        [
-            "suite",
-            "preview",
-            "scope",
-            "group",
-            "agent",
-            "status",
-            "best_rank",
-            "worst_rank",
-            "score",
-            "margin_95",
-        ]
-    ]
-    for scope in board.scopes:
-        for agent, group, rank, score, status in board.standings(scope):
-            figures = [round(float(figure), 6) for figure in score] if score else [None, None]
-            rows.append(
-                [
-                    board.suite.name,
-                    board.preview,
-                    scope,
-                    group,
-                    agent,
-                    status,
-                    *(rank or [None, None]),
-                    *figures,
-                ]
-            )
-    return as_csv(rows)
+def _latex(shown: Selection, columns: list[str], headers: list[str], groups: dict[str, list[Row]]) -> str:
+    """A `tabular` alone, so that the paper decides on its float, caption and size."""
+    board = shown.board
+
+    def across(text: str, size: str) -> str:
+        return rf"\multicolumn{{{len(headers)}}}{{@{{}}l}}{{{size} {as_latex(text)}}} \\"
+
+    bold = "Bold: the lowest in its column and group. Underlined: not significantly worse, by a paired t-test at 5%."
+    comments = [board.title, *_notes(shown, columns), bold]
+    lines = [f"% {one_line(line).replace('^^', '^ ^')}" for line in comments]  # TeX can read ^^M as a line's end
+    lines += [r"% Needs \usepackage{booktabs}.", rf"\begin{{tabular}}{{@{{}}ll{'r' * len(columns)}@{{}}}}", r"\toprule"]
+    lines.append(" & ".join(map(as_latex, headers)) + r" \\")
+    for group, rows in groups.items():
+        lines += [r"\midrule", *[across(_INFORMED, r"\itshape")] * (group == "informed")]
+        stresses = [_stresses(shown, [row.agent for row in rows], scope) for scope in columns]
+        for row in rows:
+            cells = [_latex_cell(cell, own.get(row.agent)) for cell, own in zip(row.cells, stresses, strict=True)]
+            lines.append(" & ".join([row.rank.replace("-", "--"), as_latex(shown.label(row.agent)), *cells]) + r" \\")
+    # What a reader must not miss is printed, and not left to a comment.
+    feet = [f"Preview on {board.runs:,} of {board.suite.runs:,} runs."] * board.preview
+    feet += shown.marks([row.agent for rows in groups.values() for row in rows])
+    lines += [r"\bottomrule", *(across(foot, r"\footnotesize") for foot in feet), r"\end{tabular}"]
+    return "\n".join(lines) + "\n"
 
 
-def as_data(board: Ranking) -> dict[str, Any]:
-    def rows(scope: str) -> list[dict[str, Any]]:
-        found = []
-        for standing in board.standings(scope):
-            found.append({**standing._asdict(), "score": standing.score and standing.score.to_dict()})
-            if standing.score is None:
-                found[-1]["reason"] = board.failure(standing.agent, scope).reason
-            elif scope in board.tasks and (regrets := board.regrets(standing.agent, scope)) is not None:
-                found[-1]["pseudo_regret"] = estimate(regrets).to_dict()
-        return found
-
+def _stresses(shown: Selection, agents: list[str], scope: str) -> dict[str, str]:
+    """The command that sets off the best of these agents, and each that ties with it."""
+    scores = {agent: own for agent in agents if (own := shown.board.scores(agent, scope)) is not None}
+    if len(agents) < 2 or not scores:
+        return {}
+    best = min(scores.values(), key=lambda own: own.mean())
+    gaps = {agent: estimate(own - best) for agent, own in scores.items()}
     return {
-        "suite": board.suite.name,
-        "runs": board.runs,
-        "preview": board.preview,
-        "families": board.families,
-        "standings": {scope: rows(scope) for scope in board.scopes},
+        agent: r"\underline" if gap.mean > 1e-12 else r"\textbf"
+        for agent, gap in gaps.items()
+        if gap.mean <= 1e-12 or not gap.excludes_zero
     }
+
+
+def _latex_cell(cell: str, stress: str | None) -> str:
+    mean, _, margin = cell.replace("-", "$-$").partition(" ± ")
+    return (f"{stress}{{{mean}}}" if stress else mean) + (rf"\,{{\scriptsize$\pm${margin}}}" if margin else "")

@@ -15,6 +15,7 @@ from delayed_bandit_env.replay.assumptions import assumed, assumptions
 from delayed_bandit_env.replay.contender import Contender, bootstrap_estimate
 from delayed_bandit_env.replay.diagnostics import arm_means
 from delayed_bandit_env.reporting.statistics import Estimate, rank_ranges, show_rank
+from delayed_bandit_env.reporting.widths import Width
 
 ARMS_SHOWN = 40
 
@@ -177,28 +178,27 @@ class ReplayReport:
             ],
         }
 
-    def plot(self, path: str | Path | None = None) -> Any:
+    def plot(self, path: str | Path | None = None, *, width: Width = "column", title: str | None = None) -> Any:
         """Reward over the window, and how many runs reached each step. Returns the figure."""
         from delayed_bandit_env.reporting import plots
 
-        figure, (rewards, reach) = plots.grid(2, 2, size=(6, 4.4))
+        figure, (rewards, reach) = plots.grid(2, 2, width)
         # The first steps' bands would dwarf the rest.
         shown = slice(int(np.searchsorted(self.checkpoints, self.window / 20)), self._point + 1)
         for contender, style in zip(self.contenders, plots.styles(), strict=False):
             curve = Estimate(contender.reward.mean[shown], contender.reward.margin[shown])
             plots.draw_band(rewards, self.checkpoints[shown], curve, contender.name, **style)
-            reach.plot(self.checkpoints, contender.reached, **style)
-        rewards.axhline(self.best_arm.mean, color="black", linestyle=":", label="best arm (cross-fitted)")
+            reach.plot(self.checkpoints, contender.reached, linewidth=1.1, **style)
+        rewards.axhline(self.best_arm.mean, color="black", linestyle=":", linewidth=1, label="best arm (cross-fitted)")
         reach.axvline(self.window, color="black", linewidth=0.8)
-        title = METHODS[self.method] + (" (optimistic)" if self.method == "resample" else "")
+        method = METHODS[self.method] + (" (optimistic)" if self.method == "resample" else "")
         plots.label(
             rewards,
-            title + (": not ranked" if self.why_unranked else ""),
+            method + (": not ranked" if self.why_unranked else "") if title is None else title,
             "step",
-            "mean reward so far, 95% band",
+            "mean reward so far,\n95% band",
         )
-        plots.label(reach, "the comparison ends at the line", "step", "runs that reached the step")
-        figure.legend(loc="outside lower center", ncols=3, frameon=False)
-        if path is not None:
-            plots.save(figure, path)
+        plots.label(reach, "the comparison ends at the line", "step", "runs that reached\nthe step")
+        plots.legend(rewards)
+        plots.save(figure, path)
         return figure

@@ -55,3 +55,12 @@ def rank_ranges(beats: Any) -> list[tuple[int, int]]:
 
 def show_rank(rank: tuple[int, int]) -> str:
     return str(rank[0]) if rank[0] == rank[1] else f"{rank[0]}-{rank[1]}"
+
+
+def p_value(differences: ArrayLike) -> float:
+    """Of a two-sided t-test that paired differences have mean 0. Unlike `ttest_rel`, it takes constant ones too."""
+    from scipy.stats import t
+
+    gaps = np.asarray(differences, np.float64)
+    error = gaps.std(ddof=1) / np.sqrt(len(gaps))
+    return float(2 * t.sf(abs(gaps.mean()) / error, len(gaps) - 1)) if error else float(not gaps.any())
