@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PIP = -m pip install --quiet --constraint constraints.txt
 
-.PHONY: run test benchmark reference
+.PHONY: run test benchmark tuned reference
 
 run: .venv/run.stamp  ## rank the thesis's agents, with a plot
 	.venv/bin/delayed-bandit leaderboard --suite thesis-v1 --plot results/thesis-v1/leaderboard.png
@@ -15,11 +15,17 @@ test: .venv/test.stamp browser  ## lint, check types, and test both the checkout
 benchmark: .venv/test.stamp .venv-peers/stamp  ## time everything beside the peers
 	.venv/bin/python benchmarks/run.py --peers .venv-peers/bin/python $(PARTS)
 
-reference: .venv/run.stamp  ## score the reference agents again
+SUITE ?= core-v2
+REFERENCE = delayed_bandit_env/leaderboard/reference
+
+tuned: .venv/run.stamp  ## tune the published agents again
+	.venv/bin/delayed-bandit tune --baselines --out $(REFERENCE)/tuned.json
+
+reference: .venv/run.stamp  ## score the reference agents of SUITE again
 	rm -rf results/reference
-	.venv/bin/delayed-bandit leaderboard --suite core-v1 --rerun --out results/reference
-	rm -f delayed_bandit_env/leaderboard/reference/core-v1/*.json
-	cp results/reference/core-v1/*.json delayed_bandit_env/leaderboard/reference/core-v1/
+	.venv/bin/delayed-bandit leaderboard --suite $(SUITE) --rerun --out results/reference
+	rm -f $(REFERENCE)/$(SUITE)/*.json
+	cp results/reference/$(SUITE)/*.json $(REFERENCE)/$(SUITE)/
 
 .venv/run.stamp: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -29,7 +29,7 @@ BASELINES = {
 
 def agents_by_algorithm() -> dict[str, list[str]]:
     """The published agent, and then the tuned one where tuning changed anything."""
-    tuned = json.loads(TUNED.read_bytes())["agents"]
+    tuned = {name: own["agent"] for name, own in json.loads(TUNED.read_bytes()).items()}
     return {
         name: list(dict.fromkeys([own.published, tuned.get(name, own.published)])) for name, own in BASELINES.items()
     }

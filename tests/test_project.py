@@ -10,11 +10,12 @@ from pathlib import Path
 
 import pytest
 
-from delayed_bandit_env import Task
+from delayed_bandit_env import Task, random_task
 from delayed_bandit_env.agents import AGENTS, POLICIES
 from delayed_bandit_env.cli.arguments import build_parser
 from delayed_bandit_env.envs.env import DelayedBanditEnv
 from delayed_bandit_env.envs.vector import DelayedBanditVectorEnv
+from delayed_bandit_env.tuning import tune
 from delayed_bandit_env.wrappers import DelayWrapper
 
 ROOT = Path(__file__).parents[1]
@@ -30,7 +31,7 @@ LAYERS = [
     {"players"},
     {"wrappers"},
     {"evaluation"},
-    {"leaderboard", "replay", "experiments", "rl"},
+    {"leaderboard", "replay", "experiments", "rl", "tuning"},
     {"cli", "__init__", "__main__"},
 ]
 
@@ -68,7 +69,7 @@ def test_imports_run_one_way_and_in_no_circle():
     assert not [(module, used) for module in graph for used in graph[module] if layer(used) > layer(module)]
 
 
-PUBLIC = ["", ".agents", ".delays", ".leaderboard", ".players", ".replay", ".rewards", ".wrappers"]
+PUBLIC = ["", ".agents", ".delays", ".leaderboard", ".players", ".replay", ".rewards", ".tuning", ".wrappers"]
 
 
 @pytest.mark.parametrize("package", PUBLIC)
@@ -78,7 +79,17 @@ def test_every_public_class_and_function_has_a_docstring(package):
 
 
 @pytest.mark.parametrize(
-    "cls", [*AGENTS.values(), *POLICIES.values(), DelayWrapper, Task, DelayedBanditEnv, DelayedBanditVectorEnv]
+    "cls",
+    [
+        *AGENTS.values(),
+        *POLICIES.values(),
+        DelayWrapper,
+        Task,
+        random_task,
+        tune,
+        DelayedBanditEnv,
+        DelayedBanditVectorEnv,
+    ],
 )
 def test_a_docstring_has_an_example_that_holds(cls):
     (example,) = [test for test in doctest.DocTestFinder(recurse=False).find(cls) if test.examples]

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from delayed_bandit_env import __version__
-from delayed_bandit_env.cli import commands, leaderboard, listing, replay, verify
+from delayed_bandit_env.cli import commands, leaderboard, listing, replay, tune, verify
 from delayed_bandit_env.cli.options import add_agents, add_jobs, add_workers, setting, value
 
 
@@ -20,6 +20,7 @@ def build_parser() -> argparse.ArgumentParser:
         ("leaderboard", leaderboard.leaderboard, leaderboard.add_arguments),
         ("verify", verify.verify, verify.add_arguments),
         ("sweep", commands.sweep, _sweep),
+        ("tune", tune.tune, tune.add_arguments),
         ("replay", replay.replay, replay.add_arguments),
         ("train", commands.train, _train),
         ("reproduce", commands.reproduce, _reproduce),

@@ -51,7 +51,7 @@ def reference_entries(suite: str | Suite) -> list[Entry]:
 
 
 def leaderboard(
-    suite: str | Suite = "core-v2",
+    suite: str | Suite | None = None,
     agents: Sequence[AgentLike] = (),
     *,
     results: Sequence[str | Path | Entry] = (),
@@ -66,17 +66,19 @@ def leaderboard(
     """Score `agents`, and rank them among the suite's reference agents and any stored `results`.
 
     Args:
+        suite: by default `core-v2`, or the built-in suite that `results` were scored on.
         runs: fewer than the suite's gives a preview, which is not ranked.
         out: a folder for the result files. An interrupted call with the same folder resumes.
         rerun: play the reference agents again even if their results ship with the package.
         all_settings: show each published algorithm both as published and tuned, and not only the better.
     """
-    suite = as_suite(suite)
+    given = [entry if isinstance(entry, Entry) else load_entry(entry) for entry in results]
+    suite = as_suite(suite or next((entry.suite.name for entry in given if entry.suite.name in SUITES), "core-v2"))
     runs = suite.runs if runs is None else checks.whole("runs", runs, 2, suite.runs)
     scheduling.count_jobs(jobs)
     record = describe_suite(suite)
     shipped = [] if rerun else reference_entries(suite)
-    stored = shipped + [entry if isinstance(entry, Entry) else load_entry(entry) for entry in results]
+    stored = shipped + given
     for entry in stored:
         Board.require_same_suite(entry, record)
 

@@ -1,7 +1,8 @@
-"""Plays a result file's agent again, and says where the file differs."""
+"""Plays a result file's agent again and on fresh runs, and says where the file differs or does not hold up."""
 
 import random
 import re
+import secrets
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ import numpy as np
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation.scheduling import progress_bar
+from delayed_bandit_env.leaderboard import freshness
 from delayed_bandit_env.leaderboard.entries import AgentRecord, Entry, Failed, Played, SuiteRecord, load_entry
 from delayed_bandit_env.leaderboard.fingerprints import describe_suite, same_suite
 from delayed_bandit_env.leaderboard.scoring import DECIMALS, play_task
@@ -21,10 +23,16 @@ from delayed_bandit_env.players.texts import parse_agent
 from delayed_bandit_env.suites import SUITES, Scoring, Suite, Task
 from delayed_bandit_env.text import build
 
+LEAST_FRESH = 30
+"""Runs of each task, however small the sample."""
+
 
 class Verdict(NamedTuple):
+    """`differences` has what is wrong with the file, and the doubts that `fresh` runs raised."""
+
     runs_checked: int
     differences: list[str]
+    fresh: freshness.Freshness | None = None
 
     @property
     def matches(self) -> bool:
@@ -37,10 +45,15 @@ def verify(
     *,
     suite: Suite | None = None,
     sample: int | None = None,
+    fresh: bool = True,
+    seed: int | None = None,
     progress: bool | None = None,
     **options: object,
 ) -> Verdict:
     """Check every run, or a random `sample` of each task's. `options` go to `evaluate`.
+
+    If the file is true, the agent then plays `fresh` runs, and its score must hold up there. They are new each time,
+    unless you give the `seed` of an earlier verdict.
 
     Code that the file names is never imported: pass an `agent` or a `suite` that is not built in yourself.
     """
@@ -52,13 +65,19 @@ def verify(
         return Verdict(0, [f"its tasks or tapes are not those of {suite.name}"])
 
     differences = list(_compare_agents(player, entry.agent))
-    with progress_bar(count * sum(task.horizon for task in suite.tasks), progress) as tick:
+    fresh_runs = max(count, LEAST_FRESH) if checks.flag("fresh", fresh) else 0
+    seed = secrets.randbits(48) if seed is None else checks.whole("seed", seed)
+    runs_a_task = count + fresh_runs * freshness.passes(entry, suite)
+    with progress_bar(runs_a_task * sum(task.horizon for task in suite.tasks), progress) as tick:
         for task in suite.tasks:
             runs = sorted(random.sample(range(entry.runs), count))
             again = play_task(player, suite, task.name, runs, progress=tick, **options)
             if difference := _compare(entry.results[task.name], again, runs, suite.scoring):
                 differences.append(f"{task.name}: {difference}")
-    return Verdict(count * len(suite.tasks), differences)
+        if differences or not fresh:
+            return Verdict(count * len(suite.tasks), differences)
+        outcome = freshness.check(player, entry, suite, fresh_runs, seed, tick, **options)
+    return Verdict(count * len(suite.tasks), outcome.doubts, outcome)
 
 
 def _compare_agents(player: Player, claimed: AgentRecord) -> Iterator[str]:
