@@ -11,12 +11,15 @@ class CannotPlay(InputError):
 
 
 class Needs(NamedTuple):
-    """Set `needs = Needs(...)` on an agent's class, and other environments are refused before it plays."""
+    """Set `needs = Needs(...)` on an agent's class, and other environments are refused before it plays.
+
+    Attributes:
+        unit_rewards: rewards in [0, 1].
+        n_arms: exactly this many arms; 0 for any number.
+    """
 
     unit_rewards: bool = False
-    """Rewards in [0, 1]."""
     n_arms: int = 0
-    """Exactly this many arms; 0 for any number."""
 
     def joined(self, other: "Needs") -> "Needs":
         """What an agent needs that has both parts."""

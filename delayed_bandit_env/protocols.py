@@ -19,14 +19,20 @@ def within_unit(reward_range: tuple[float, float]) -> bool:
 
 
 class Problem(NamedTuple):
-    """What an agent knows before its first step."""
+    """What an agent knows before its first step.
+
+    Attributes:
+        n_arms: arms are the integers from 0 to `n_arms - 1`.
+        horizon: the steps in a run.
+        reward_range: the least and the most that a reward can be; either may be infinite.
+        delay_cdf: entry d is the chance that a success is reported within d steps, and the last entry holds from
+            there on. It is empty unless the agent's class sets `informed = True`.
+    """
 
     n_arms: int
     horizon: int
     reward_range: tuple[float, float] = (0.0, 1.0)
     delay_cdf: Floats = np.empty(0)
-    """Entry d is the chance that a success is reported within d steps; the last entry holds from there on.
-    It is empty unless the agent's class sets `informed = True`."""
 
     def checked(self) -> "Problem":
         """With every field valid, and of the exact type that compiled code takes."""

@@ -1,6 +1,7 @@
 """The suites' task tables. A published table is frozen: a change needs a new version."""
 
 import hashlib
+import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
@@ -11,7 +12,6 @@ from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.delays.forms import DelayLike
 from delayed_bandit_env.game.bandit import SimulatedBandit
 from delayed_bandit_env.rewards import RewardsLike
-from delayed_bandit_env.text import build
 
 Scoring = Literal["mean", "geometric"]
 
@@ -51,7 +51,9 @@ class Task:
 
     def bandit(self) -> SimulatedBandit:
         """What `evaluate` plays."""
-        return build(f"the task {self.name}", SimulatedBandit, **self.settings)  # type: ignore[no-any-return]
+        for setting in self.more:
+            checks.one_of(f"setting of the task {self.name}", setting, inspect.signature(SimulatedBandit).parameters)
+        return SimulatedBandit(**self.settings)
 
 
 @dataclass(frozen=True)

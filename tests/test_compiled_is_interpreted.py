@@ -5,6 +5,7 @@ import math
 import random
 from collections import defaultdict
 
+import numba
 import numpy as np
 import pytest
 from helpers import Idle, make, started
@@ -410,3 +411,51 @@ class TiesByRounding(Idle):
 def test_the_rehearsal_allows_for_the_last_bit():
     fast, slow = (evaluate(TiesByRounding, ENV, 1, compile=mode).pseudo_regret[0] for mode in (True, False))
     assert (fast, slow) == pytest.approx((720, 0))
+
+
+@compilable
+class Budget:
+    def __init__(self):
+        self.left = LATE
+
+    def __bool__(self):
+        return self.left > 0
+
+
+@numba.njit("int64(float64)")
+def cut_short(number):
+    return number
+
+
+@compilable
+class Spends(Idle):
+    def __init__(self):
+        self.budget = Budget()
+
+    def act(self, step):
+        self.budget.left -= 1
+        return 0 if self.budget or cut_short(step / 1150) == 0 else 1
+
+
+def test_truth_and_a_helpers_declared_types_are_honoured():
+    assert evaluate(Spends, ENV, 1).pulls.tolist() == [[1150, 50]]
+
+
+def test_a_hook_on_attributes_is_refused():
+    @compilable
+    class Hooked(Idle):
+        def __setattr__(self, name, value):
+            object.__setattr__(self, name, 2 * value)
+
+    with pytest.raises(InputError, match=r"line \d+: compiled code would not call Hooked.__setattr__"):
+        evaluate(Hooked, ENV, 1)
+
+
+def test_an_arm_that_may_be_a_float_is_refused_in_plain_words():
+    @compilable
+    class Floats(Idle):
+        def act(self, step):
+            return 0 if step < LATE else 1.0
+
+    with pytest.raises(InputError, match=r"the action 0\.0 is out of range: arms are the integers"):
+        evaluate(Floats, ENV, 1)

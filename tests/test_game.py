@@ -59,8 +59,8 @@ def test_the_ledger_keeps_no_room_for_feedback_that_cannot_arrive():
 def test_regret_on_a_table_is_against_the_best_fixed_arm():
     table = [[1, 0], [0, 1], [0, 1], [0.5, 0.25]]  # totals 1.5 and 2.25
     env = gym.make("DelayedAdversarial-v0", rewards=table, delay=1)
-    assert play(Fixed(0), env)[1:] == (1.5, 0.75, 0.75)
-    assert play(Cycle(), env)[1:] == (2.25, 0.0, 0.0)
+    assert play(Fixed(0), env)[1:4] == (1.5, 0.75, 0.75)
+    assert play(Cycle(), env)[1:4] == (2.25, 0.0, 0.0)
     assert evaluate(Fixed(0), env, runs=1).uniform_regret[0] == 0.375
 
 

@@ -162,7 +162,7 @@ def test_a_tasks_other_settings_are_played_stored_and_verified(tmp_path):
 
 
 def test_a_misspelt_setting_of_a_task_is_named():
-    with pytest.raises(InputError, match=r"the task a: .*'update_evry'"):
+    with pytest.raises(InputError, match=r"task a.*'update_evry'.*update_every"):
         Task("a", "bernoulli([0, 1])", 40, 0, update_evry=20).bandit()
 
 

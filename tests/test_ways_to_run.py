@@ -3,6 +3,7 @@
 import copy
 import os
 import pickle
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 import gymnasium as gym
@@ -130,3 +131,34 @@ def test_a_slow_function_moves_to_processes(monkeypatch, tmp_path):
     spread = evaluate(by_row, env, runs=100, jobs=2)
     assert len(list(tmp_path.iterdir())) > 1
     assert np.array_equal(spread.regret_curves, evaluate(by_row, env, runs=100, jobs=1).regret_curves)
+
+
+@pytest.mark.parametrize("make_rng", [np.random.default_rng, np.random.RandomState, random.Random])
+@pytest.mark.parametrize("batched", [False, True])
+def test_a_function_with_its_own_generator_plays_each_run_alike_in_any_batch(make_rng, batched):
+    rng = make_rng(0)
+
+    def tosses(seen):
+        return np.array([int(rng.random() < 0.5) for _ in seen]) if batched else int(rng.random() < 0.5)
+
+    env = gym.make("DelayedBernoulli-v0", horizon=50, observation="flat")
+    together = evaluate(tosses, env, runs=6, jobs=1).pulls
+    assert np.array_equal(together[[4, 2]], evaluate(tosses, env, runs=[4, 2], jobs=1).pulls)
+    assert len(set(together[:, 0])) > 2
+
+
+def test_a_method_that_hasattr_looks_for_counts_in_the_cache():
+    def pulls(name):
+        scope = {"compilable": compilable, "__name__": __name__}
+        exec(EDITED.format(act="int(hasattr(self, 'hook'))", choice=0) + f"    def {name}(self): pass", scope)
+        return evaluate(scope["Edited"], "DelayedBernoulli-v0", runs=1).pulls[0].tolist()
+
+    assert [pulls("hook"), pulls("other")] == [[0, 1000], [1000, 0]]
+
+
+def test_uniform_play_is_charged_for_the_steps_that_a_log_lasted():
+    result = evaluate("uniform", "DelayedReplay-v0", runs=20)
+    short = evaluate(lambda seen: np.zeros(len(seen["time"]), int), "DelayedReplay-v0", runs=2)
+    assert short.uniform_regret / short.steps == pytest.approx(
+        result.pseudo_regret.sum() / result.steps.sum(), rel=0.02
+    )

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, TypeVar, get_origin
 
 import numpy as np
 
-from delayed_bandit_env.compilation.errors import CompileError
+from delayed_bandit_env.compilation.errors import OR_INTERPRET, CompileError
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ LOCK = "_thread_lock"
 
 Member = FunctionType | property | staticmethod | classmethod  # type: ignore[type-arg]
 
-_OPERATORS = {"__len__", "__getitem__", "__setitem__", "__contains__", "__call__", "__post_init__"}
+_OPERATORS = {"__bool__", "__len__", "__getitem__", "__setitem__", "__contains__", "__call__", "__post_init__"}
 
 
 def _until_patched(read: Callable[[type], T]) -> Callable[[type], T]:
@@ -94,6 +94,17 @@ def constants(cls: type) -> dict[str, Any]:
     """The class's own data, which compiled code can read and not change."""
     data = (Real, str, tuple, Enum, np.generic, np.ndarray, type(None))
     return {name: value for name, value in _attributes(cls.__mro__[:-1]).items() if isinstance(value, data)}
+
+
+def refuse_attribute_hooks(cls: type) -> None:
+    """Compiled code reads and writes fields directly, and would pass these by."""
+    for name in ("__setattr__", "__getattribute__"):
+        code = getattr(getattr(cls, name), "__code__", None)
+        if code and code.co_filename != "<string>":  # a frozen dataclass has one, which only refuses
+            raise CompileError(
+                f"{code.co_filename}, line {code.co_firstlineno}: compiled code would not call {cls.__name__}.{name}."
+                f" Use a method instead, {OR_INTERPRET}"
+            )
 
 
 def annotations(cls: type) -> dict[str, Any]:

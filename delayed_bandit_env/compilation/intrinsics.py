@@ -62,14 +62,18 @@ def _checked_arm(choice: object, n_arms: object) -> Callable[..., object] | None
         return lambda choice, n_arms: primitives.checked_arm(_some(choice, n_arms), n_arms)
     if choice == types.none:
         return lambda choice, n_arms: _some(None if n_arms else 0, n_arms)
-    is_integer = isinstance(choice, types.Integer | types.Boolean)
 
     def checked_arm(choice: Any, n_arms: int) -> int:
-        if not (is_integer and 0 <= choice < n_arms):
+        if not 0 <= choice < n_arms:
             raise ArmError(choice, n_arms)
         return int(choice)
 
-    return checked_arm
+    def refuse(choice: Any, n_arms: int) -> int:
+        if n_arms:  # always, but the caller needs a type to be returned
+            raise ArmError(choice, n_arms)
+        return 0
+
+    return checked_arm if isinstance(choice, types.Integer | types.Boolean) else refuse
 
 
 @implements(primitives.whole)

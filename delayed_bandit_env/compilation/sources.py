@@ -35,8 +35,9 @@ def is_source(thing: object) -> bool:
 
 
 def plain(thing: Any) -> Any:
-    """The Python function behind a Numba one; anything else as it is."""
-    return thing.py_func if type(thing).__name__ == "CPUDispatcher" else thing
+    """The Python function behind a Numba one, unless declared types change what it does; anything else as it is."""
+    is_numbas = type(thing).__name__ == "CPUDispatcher"
+    return thing.py_func if is_numbas and thing._can_compile and not thing.locals else thing
 
 
 def contents(thing: ModuleType | type) -> dict[str, Any]:
@@ -115,6 +116,8 @@ def _describe(thing: object, names: list[str], seen: set[object]) -> Iterator[st
     elif isinstance(thing, np.ndarray):
         yield f"{thing.dtype} {thing.shape} {hashlib.blake2b(thing.tobytes()).hexdigest()}"
     elif type(thing).__module__.startswith("numba.") and hasattr(thing, "__wrapped__"):
+        if not getattr(thing, "_can_compile", True) or getattr(thing, "locals", None):
+            yield f"{thing._can_compile or thing.nopython_signatures} {thing.locals} {thing.targetoptions}"
         yield from _describe(thing.__wrapped__, names, seen)
     elif isinstance(thing, EnumMeta):
         yield repr(thing.__members__)

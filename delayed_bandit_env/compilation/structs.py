@@ -114,9 +114,10 @@ def code_behind(kind: Struct, method: str) -> list[object]:
     own, constants = _members(kind.source), classes.constants(kind.source)
     everything = [[*_members(part.source).values()] for part in within(kind) if isinstance(part, Struct)]
     named = names_reached(everything)
+    present = sorted(own)  # for hasattr
     if "getattr" not in named:
         own = {name: member for name, member in own.items() if name in named | {method} or not _is_plain_name(name)}
-    return [kind.layout, method, [*constants.items()], [*own.items()]]
+    return [kind.layout, method, present, [*constants.items()], [*own.items()]]
 
 
 def _is_plain_name(name: str) -> bool:
@@ -130,6 +131,7 @@ def _define(cls: type, fields: Fields, checked: bool) -> Struct:
     key = digest(code, layout)
     name = f"{cls.__name__}_{key}"
     if name not in STRUCTS:
+        classes.refuse_attribute_hooks(cls)
         constants = dict(classes.constants(cls))
         base = Deque if cls is Ring else Struct
         type_class = type(name, (base,), {"source": cls, "checked": checked, "layout": layout, "constants": constants})

@@ -14,6 +14,7 @@ class Playthrough(NamedTuple):
     pseudo_regret: float | None
     """None if a wrapper ended the episode early."""
     regret: float | None
+    dynamic_regret: float | None
 
 
 def play(agent: Any, env: Any, seed: int = 0) -> Playthrough:
@@ -42,4 +43,4 @@ def play(agent: Any, env: Any, seed: int = 0) -> Playthrough:
         arms.append(int(arm))
         total += float(reward)
         over = terminated or truncated
-    return Playthrough(arms, total, info.get("pseudo_regret"), info.get("regret"))
+    return Playthrough(arms, total, info.get("pseudo_regret"), info.get("regret"), info.get("dynamic_regret"))

@@ -54,7 +54,7 @@ class Lockstep(Job):
             envs.note(scores, point)
             if (steps := checkpoint) > scores.steps.max():  # a log has ended every run
                 break
-        if apart := predictor.kept_apart(memory):
+        if apart := predictor.kept_apart(memory, seeds.tolist()):
             return self._play(seeds, tick, apart)
         scores.close(envs.reel)
         return [scores]

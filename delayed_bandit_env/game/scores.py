@@ -51,7 +51,9 @@ class Scores:
 
     def close(self, reel: Reel) -> None:
         """Add what only the tapes know, and put shuffled arms back in their listed order."""
-        self.uniform_regret[:], self.uniform_dynamic_regret[:] = reel.uniform_regret, reel.uniform_dynamic_regret
+        played = self.steps / self.checkpoints[-1]  # a log may end a run early
+        self.uniform_regret[:] = played * reel.uniform_regret
+        self.uniform_dynamic_regret[:] = played * reel.uniform_dynamic_regret
         if reel.order.ndim == 2:
             np.put_along_axis(self.pulls, reel.order, self.pulls.copy(), axis=1)
 

@@ -2,10 +2,12 @@
 
 import contextlib
 import copy
+import pickle
+import random
 from collections.abc import Callable
 from functools import partial
 from types import CellType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +15,8 @@ from delayed_bandit_env.compilation.classes import names_in
 from delayed_bandit_env.players.descriptions import Description, SelfDescribing, is_informed, name_of_callable
 from delayed_bandit_env.players.digests import state_digest
 from delayed_bandit_env.players.ownership import is_users
+
+_GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 
 class Predictor(SelfDescribing):
@@ -28,9 +32,39 @@ class Predictor(SelfDescribing):
         """Whether the prediction that left this memory took a call for each run."""
         return False
 
-    def kept_apart(self, memory: object) -> "Predictor | None":
-        """If the runs that left this memory could learn from each other, a predictor whose runs cannot."""
+    def kept_apart(self, memory: object, seeds: list[int]) -> "Predictor | None":
+        """If the runs that left this memory could affect each other, a predictor whose runs cannot."""
         return None
+
+
+class _Instance:
+    """A private copy of a function. With a run's seed, the generators inside it become that run's own."""
+
+    def __init__(self, function: Callable[[Any], Any], seed: int | None = None) -> None:
+        memo: dict[int, Any] = {}
+        self.call = _copy(function, memo)
+        self.generators = [own for own in memo.values() if isinstance(own, _GENERATORS)]
+        for generator in self.generators if seed is not None else ():
+            _reseed(generator, [int(generator.random() * 2**53), int(seed or 0)])
+        self.first_states = pickle.dumps(self.generators)
+
+    @property
+    def has_drawn(self) -> bool:
+        return pickle.dumps(self.generators) != self.first_states
+
+
+def _reseed(generator: Any, entropy: list[int]) -> None:
+    if isinstance(generator, np.random.Generator):
+        generator.bit_generator.state = type(generator.bit_generator)(entropy).state
+    else:
+        generator.seed(int(np.random.SeedSequence(entropy).generate_state(1)[0]))
+
+
+class _Calls(NamedTuple):
+    """A function's memory: one instance for the batch, or else an instance for each run."""
+
+    instances: list[_Instance]
+    takes_batches: bool
 
 
 class FunctionPredictor(Predictor):
@@ -40,35 +74,48 @@ class FunctionPredictor(Predictor):
     Only copies of it are called, so that it remembers nothing from an earlier evaluation.
     """
 
-    def __init__(self, function: Callable[[Any], Any], copy_for_each_run: bool = False) -> None:
-        self.function, self.copy_for_each_run = _copy(function, {}), copy_for_each_run
+    def __init__(self, function: Callable[[Any], Any], run_seeds: list[int] | None = None) -> None:
+        self.function, self.run_seeds = _copy(function, {}), run_seeds
         self.name, self.informed = name_of_callable(function), is_informed(function)
 
     def describe(self) -> Description:
         return Description(self.name, informed=self.informed)
 
     def predict(self, observations: Any, memory: Any) -> tuple[Any, Any]:
-        if not isinstance(memory, list):
-            function = memory or _copy(self.function, {})
-            if np.ndim(answer := function(observations)):
-                return answer, function
-        if isinstance(observations, dict):
-            rows = zip(*observations.values(), strict=True)
-            observations = [dict(zip(observations, row, strict=True)) for row in rows]
-        if not isinstance(memory, list):
-            shared = _copy(self.function, {})
-            memory = [_copy(self.function, {}) if self.copy_for_each_run else shared for _ in observations]
-        return [function(observation) for function, observation in zip(memory, observations, strict=True)], memory
+        calls: _Calls = memory or self._first_calls(observations)
+        if calls.takes_batches and not self.run_seeds:
+            return calls.instances[0].call(observations), calls
+        if calls.takes_batches:
+            answers = [own.call(_rows(observations, slice(run, run + 1))) for run, own in enumerate(calls.instances)]
+            return np.concatenate(answers), calls
+        return [own.call(_rows(observations, run)) for run, own in enumerate(calls.instances)], calls
 
-    def answers_singly(self, memory: object) -> bool:
-        return isinstance(memory, list)
+    def _first_calls(self, observations: Any) -> _Calls:
+        takes_batches = bool(np.ndim(_Instance(self.function).call(copy.deepcopy(observations))))
+        if self.run_seeds:
+            return _Calls([_Instance(self.function, seed) for seed in self.run_seeds], takes_batches)
+        runs = len(observations["time"] if isinstance(observations, dict) else observations)
+        return _Calls([_Instance(self.function)] * (1 if takes_batches else runs), takes_batches)
 
-    def kept_apart(self, memory: Any) -> Predictor | None:
+    def answers_singly(self, memory: Any) -> bool:
+        return not memory.takes_batches
+
+    def kept_apart(self, memory: Any, seeds: list[int]) -> Predictor | None:
         """Most functions keep no state, and a thousand copies of a large one would fill memory."""
-        if not self.answers_singly(memory) or self.copy_for_each_run:
+        if self.run_seeds:
             return None
-        unchanged = state_digest(memory[0], with_code=True) == state_digest(_copy(self.function, {}), with_code=True)
-        return None if unchanged else FunctionPredictor(self.function, copy_for_each_run=True)
+        used, unused = memory.instances[0], _Instance(self.function)
+        is_shared = used.has_drawn or (
+            not memory.takes_batches
+            and state_digest(used.call, with_code=True) != state_digest(unused.call, with_code=True)
+        )
+        return FunctionPredictor(self.function, seeds) if is_shared else None
+
+
+def _rows(observations: Any, which: int | slice) -> Any:
+    if isinstance(observations, dict):
+        return {name: rows[which] for name, rows in observations.items()}
+    return observations[which]
 
 
 def _copy(thing: object, memo: dict[int, Any]) -> Any:

@@ -30,6 +30,8 @@ _forward(operator.contains, "__contains__", lambda instance, item: instance.__co
 
 @implements(bool)
 def _truth(value: types.Type) -> Callable[..., object] | None:
+    if isinstance(value, Struct) and hasattr(value.source, "__bool__"):
+        return lambda value: value.__bool__()
     if isinstance(value, types.DictType) or (isinstance(value, Struct) and hasattr(value.source, "__len__")):
         return lambda value: len(value) > 0
     return (lambda value: True) if isinstance(value, Struct) else None
