@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from delayed_bandit_env import __version__
-from delayed_bandit_env.cli import commands, compare, leaderboard, listing, replay, submissions, verify
+from delayed_bandit_env.cli import commands, compare, leaderboard, listing, replay, submissions, tune, verify
 from delayed_bandit_env.cli.options import add_agents, add_jobs, add_workers, setting, value
 from delayed_bandit_env.cli.pictures import add_looks, add_width
 from delayed_bandit_env.evaluation.regrets import CURVES
@@ -24,6 +24,7 @@ def build_parser() -> argparse.ArgumentParser:
         ("submissions", submissions.submissions, submissions.add_arguments),
         ("verify", verify.verify, verify.add_arguments),
         ("sweep", commands.sweep, _sweep),
+        ("tune", tune.tune, tune.add_arguments),
         ("replay", replay.replay, replay.add_arguments),
         ("train", commands.train, _train),
         ("reproduce", commands.reproduce, _reproduce),

@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--verify", nargs="+", type=Path, metavar="ENTRY", help="play these entries again; this RUNS THEIR CODE"
     )
     parser.add_argument("--sample", type=int, metavar="N", help="verify only N random runs of each task")
+    parser.add_argument("--no-fresh", action="store_true", help="only compare the result, and play no fresh runs")
     parser.add_argument("--suite", default="core-v2", help="default: %(default)s")
     parser.add_argument("--out", type=Path, default=Path("results/submissions"), help="default: %(default)s")
     add_jobs(parser)
@@ -69,7 +70,8 @@ def _verify(args: Namespace) -> int:
         differences = _play_again(submission, args)
         verdicts.append({"entry": name, "matches": not differences, "differences": differences})
         scope = "every run" if args.sample is None else "a sample of its runs"
-        lines.append(f"{name} does NOT match:" if differences else f"{name} matches on {scope}")
+        fresh = "" if args.no_fresh else ", and its score holds up on fresh runs"
+        lines.append(f"{name} does NOT pass:" if differences else f"{name} matches on {scope}{fresh}")
         lines += [f"  {one_line(difference)}" for difference in differences]
     show_result(args, verdicts, "\n".join(lines))
     return 0 if all(verdict["matches"] for verdict in verdicts) else 1
@@ -89,12 +91,14 @@ def _play_again(submission: "Submission", args: Namespace) -> list[str]:
         claim.write_text(submission.result.text(), encoding="utf-8")
         options = {"agent": submission.manifest.agent, "suite": args.suite, "sample": args.sample, "jobs": args.jobs}
         command = [sys.executable, "-m", "delayed_bandit_env", "verify", str(claim), "--json"]
+        command += ["--no-fresh"] * args.no_fresh
         command += [f"--{name}={value}" for name, value in options.items() if value is not None]
         done = subprocess.run(command, cwd=code, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
     try:  # a status of 0 is not enough, because the entry's code can end the process
         verdict = json.loads(done.stdout)
         if done.returncode == 0 and verdict["matches"] is True:
             return []
-        return [*map(str, verdict["differences"])] or [f"the check ended with status {done.returncode}"]
-    except (ValueError, KeyError, TypeError):
+        seed = [f"the fresh runs had the seed {verdict['fresh']['seed']}"] if verdict.get("fresh") else []
+        return [*map(str, verdict["differences"]), *seed] or [f"the check ended with status {done.returncode}"]
+    except (ValueError, KeyError, TypeError, AttributeError):
         return [f"the check ended without a verdict, with status {done.returncode}"]

@@ -65,7 +65,7 @@ def draw_curves(shown: Selection, task: str, path: str | Path | None, width: Wid
     standings = shown.standings(checks.one_of("task", task, board.tasks))
     if unplayed := [row for row in standings if not row.score and shown.labels is not None]:
         raise InputError(f"{unplayed[0].agent} has no curve on {task}: {unplayed[0].status}")
-    played = sorted((row for row in standings if row.score), key=lambda row: row.score and row.score.mean)
+    played = sorted((row for row in standings if row.score), key=lambda row: row.score.mean if row.score else 0)
     if not played:
         raise InputError(f"no agent finished {task}")
     drawn = played if shown.labels else played[: len(plots.COLOURS)]
