@@ -14,6 +14,7 @@ from delayed_bandit_env.cli.output import saved, show_result
 from delayed_bandit_env.cli.pictures import add_looks, draw
 from delayed_bandit_env.files import write_atomically
 from delayed_bandit_env.reporting.escapes import one_line
+from delayed_bandit_env.suites import SUITES
 
 if TYPE_CHECKING:
     from delayed_bandit_env.leaderboard import Board
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--suite", default="core-v2", help="core-v2 (default), core-v1, thesis-v1 or my_module:MY_SUITE"
+        "--suite", help="core-v2, core-v1, thesis-v1 or my_module:MY_SUITE (default: that of --results, else core-v2)"
     )
     add_agents(parser)
     parser.add_argument("--results", nargs="+", type=Path, default=[], metavar="FILE", help="rank these too")
@@ -49,7 +50,7 @@ def leaderboard(args: Namespace) -> None:
     from delayed_bandit_env.leaderboard import leaderboard
     from delayed_bandit_env.leaderboard.entries import file_name
 
-    suite = suite_named(args.suite)
+    suite = suite_named(args.suite or _default_suite(args.results))
     scopes = dict.fromkeys(["overall", *(task.family for task in suite.tasks), *(task.name for task in suite.tasks)])
     for column in args.columns or ():  # before the work, not after it
         checks.one_of("column", column, scopes)
@@ -84,6 +85,13 @@ def leaderboard(args: Namespace) -> None:
         draw(args, board.plot, **choice)
     else:
         draw(args, partial(board.plot_curves, args.curves), agents=args.show)
+
+
+def _default_suite(results: list[Path]) -> str:
+    """A file may choose only a built-in suite, because any other name would import code."""
+    from delayed_bandit_env.leaderboard import load_entry
+
+    return name if results and (name := load_entry(results[0]).suite.name) in SUITES else "core-v2"
 
 
 def write_reports(board: "Board", stem: Path) -> None:

@@ -30,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--sample", type=int, metavar="N", help="verify only N random runs of each task")
     parser.add_argument("--no-fresh", action="store_true", help="only compare the result, and play no fresh runs")
+    parser.add_argument("--all", action="store_true", help="show each algorithm both as published and tuned")
     parser.add_argument("--suite", default="core-v2", help="default: %(default)s")
     parser.add_argument("--out", type=Path, default=Path("results/submissions"), help="default: %(default)s")
     add_jobs(parser)
@@ -48,7 +49,7 @@ def _build(args: Namespace) -> int:
         raise InputError("--sample needs --verify")
     suite = suite_named(args.suite)
     found = read_submissions(entry_folders(args.folder), suite)
-    board = leaderboard(suite, results=[own.entry for own in found], jobs=args.jobs)
+    board = leaderboard(suite, results=[own.entry for own in found], all_settings=args.all, jobs=args.jobs)
     rows = [[own.entry.agent.name, own.manifest.agent, own.manifest.authors, own.manifest.about] for own in found]
     write_atomically(args.out / "entries.csv", as_csv([["agent", "source", "authors", "about"], *rows]))
     write_reports(board, args.out / "leaderboard")

@@ -80,14 +80,16 @@ def _pairs(one: Runs, other: Runs) -> tuple[Any, Any]:
             f"{refusal}: of their {len(seeds):,} and {len(others):,} runs they share"
             f" {len(np.intersect1d(seeds, others)):,}. Evaluate both with the same runs and seed"
         )
+    same_steps = np.array_equal(one.steps[ours], other.steps[theirs])
     # Uniform play's regrets cover the runs that the fingerprint's sample leaves out.
-    if one.tapes != other.tapes or not np.allclose(one.uniform_regret[ours], other.uniform_regret[theirs]):
+    same_arms = np.allclose(one.uniform_regret[ours], other.uniform_regret[theirs], equal_nan=True)
+    if one.tapes != other.tapes or (same_steps and not same_arms):
         if one.environment == other.environment:
             raise InputError(f"{refusal}: both environments print as {one.environment}, but their contents differ")
         raise InputError(f"{refusal}: one played {one.environment}, and the other {other.environment}")
     if len(seeds) < 2:
         raise InputError("a comparison needs at least 2 runs")
-    if not np.array_equal(one.steps[ours], other.steps[theirs]):
+    if not same_steps:
         raise InputError(
             f"the log ran out at different steps for {one.agent} and {other.agent}, so their regrets cannot be"
             " compared. Use a shorter horizon, or replay(), which compares agents on the steps that all reached"

@@ -8,6 +8,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.transforms import Bbox
 
 from delayed_bandit_env.files import picture_format, write_atomically
 from delayed_bandit_env.reporting.lettering import fitted, literal
@@ -32,6 +33,11 @@ class PrintFigure(Figure):
     def savefig(self, *args: Any, **options: Any) -> None:
         with matplotlib.rc_context(_NO_TYPE_3):
             super().savefig(*args, **options)
+
+    def get_tightbbox(self, *args: Any, **options: Any) -> Bbox:
+        """With the foot, which a notebook or `bbox_inches="tight"` would otherwise crop."""
+        box = super().get_tightbbox(*args, **options)
+        return Bbox.union([box, self.bbox_inches]) if self.foot else box
 
     def keep_free(self, foot: float) -> None:
         """The figure grows, so that its panels keep their size."""
@@ -70,6 +76,7 @@ def grid(
     for ax in axes:
         ax.set_prop_cycle(color=COLOURS * len(DASHES), linestyle=DASHES * len(COLOURS))
         ax.tick_params(which="both", labelsize=SMALL, width=0.6, pad=2)
+        ax.locator_params(axis="x", nbins=int(2 * across / columns) - 1)  # room for numbers of five digits
         ax.spines[:].set_linewidth(0.6)
         for axis in (ax.xaxis, ax.yaxis):
             axis.label.set_size(LARGE)
@@ -97,6 +104,8 @@ def slant_ticks(ax: Any) -> None:
     """For names along the x-axis, which would run into each other."""
     for text in ax.get_xticklabels():
         text.set(rotation=25, horizontalalignment="right", rotation_mode="anchor")
+    if isinstance(ax.figure, PrintFigure):
+        ax.figure.set_figheight(ax.figure.get_figheight() + 0.35)
 
 
 def panel_legend(ax: Any, **place: Any) -> Any:
@@ -126,9 +135,10 @@ def footnotes(ax: Any, notes: list[str]) -> None:
         return
     figure = ax.figure
     lines = "\n".join(fitted(note, figure.get_figwidth() - 0.15, SMALL, lines=5) for note in notes)
-    text = figure.text(0.05, 0.04, lines, fontsize=SMALL, va="bottom", transform=figure.dpi_scale_trans)
+    text = figure.text(0, 0, lines, fontsize=SMALL, va="bottom")
     height = text.get_window_extent().height / figure.dpi + 0.08
     figure.keep_free(figure.foot + height)
+    text.set_position((0.05, 0.04) / figure.get_size_inches())
     if ax.get_legend():
         ax.get_legend().set_bbox_to_anchor((0.5, height / figure.get_figheight()), figure.transFigure)
 
