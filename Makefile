@@ -6,7 +6,7 @@ PIP = -m pip install --quiet --constraint constraints.txt
 run: .venv/run.stamp  ## rank the thesis's agents, with a plot
 	.venv/bin/delayed-bandit leaderboard --suite thesis-v1 --plot results/thesis-v1/leaderboard.png
 
-test: .venv/test.stamp browser  ## lint, check types, and test both the checkout and its wheel
+test: .venv/test.stamp browser tex  ## lint, check types, and test both the checkout and its wheel
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
@@ -47,3 +47,10 @@ browser: .venv/test.stamp
 	@command -v chromium >/dev/null || command -v google-chrome >/dev/null \
 		|| { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq --no-install-recommends chromium; } \
 		|| .venv/bin/playwright install chromium
+
+# One test compiles the LaTeX tables: with pdflatex on the PATH, else Debian's for root. Without either, it is skipped.
+.PHONY: tex
+tex:
+	@{ command -v pdflatex && kpsewhich booktabs.sty; } >/dev/null \
+		|| [ "$$(id -u)" != 0 ] || ! command -v apt-get >/dev/null \
+		|| { apt-get update -qq && apt-get install -y -qq --no-install-recommends texlive-latex-base texlive-latex-recommended; }
