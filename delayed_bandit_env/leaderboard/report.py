@@ -92,16 +92,21 @@ def _row(board: Ranking, scope: str, standing: Standing, position: int, steps: l
     """A curve points into `steps`, which grows as needed: most curves share theirs."""
     rank = show_rank(standing.rank) if standing.rank else ""
     row: dict[str, Any] = {"agent": position, "status": standing.status, "rank": rank}
+    entry = board.entries[standing.agent]
     if standing.score is None:
-        reason = board.failure(standing.agent, scope).reason
+        failure = board.failure(standing.agent, scope)
+        tasks = board.tasks if scope == OVERALL else board.families.get(scope, [])
+        reason = next((f"on {task}, " for task in tasks if entry.results[task] == failure), "") + failure.reason
         return {**row, "reason": reason[:LONGEST_REASON] + "…" * (len(reason) > LONGEST_REASON)}
     row["score"] = _figure(standing.score, decimals=3)
-    result = board.entries[standing.agent].results.get(scope)
+    result = entry.results.get(scope)
     if isinstance(result, Played) and (regrets := board.regrets(standing.agent, scope)) is not None:
         if result.curve.steps not in steps:
             steps.append(result.curve.steps)
         row["regret"] = _figure(estimate(regrets), decimals=1)
         row["curve"] = {**result.curve.model_dump(), "steps": steps.index(result.curve.steps)}
+        if entry.runs == board.runs:  # a stored curve is rounded already, and its end must read as the tables do
+            row["curve"]["end"] = row["regret"]["text"]
     return row
 
 

@@ -71,7 +71,7 @@ function chartOf(curves, horizon, width, height) {
       const title = svg("title", {}, printable(agent.name));
       return svg("g", { class: "curve" }, title, stroke(agent, line(curve, curve.mean).join(" ")), markers);
     }),
-    !curves.length && label((left + right) / 2, height / 2, "No curve to draw: tick an agent.", middle),
+    !curves.length && label((left + right) / 2, height / 2, "No ticked agent has a curve.", middle),
   );
   return { picture, x, y, top, bottom, width };
 }

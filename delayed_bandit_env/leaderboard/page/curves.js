@@ -13,9 +13,10 @@ const drawnCurves = () =>
 
 // Highest first, as the lines lie in the chart.
 function valuesAt(step) {
-  const values = drawnCurves().map(({ agent, steps, mean, margin }) => {
+  const values = drawnCurves().map(({ agent, steps, mean, margin, end }) => {
     const at = nearest(steps, step);
-    return { agent, step: steps[at], mean: mean[at], text: `${number(mean[at], 1)} ± ${number(margin[at], 1)}` };
+    const text = (steps[at] === view.task.horizon && end) || `${number(mean[at], 1)} ± ${number(margin[at], 1)}`;
+    return { agent, step: steps[at], mean: mean[at], text };
   });
   return values.sort((a, b) => b.mean - a.mean);
 }
@@ -40,7 +41,7 @@ function showValues(step) {
     svg("circle", { cx: x(step), cy: y(mean), r: 3.5, fill: "#fff", stroke: agent.look.colour, "stroke-width": 2 });
   picture.querySelector(".cursor")?.remove();
   const rule = svg("path", { d: `M${x(step)} ${top}V${bottom}`, stroke: "#8a949e" });
-  picture.append(svg("g", { class: "cursor" }, rule, values.map(dot)));
+  picture.append(svg("g", { class: "cursor", "pointer-events": "none" }, rule, values.map(dot)));
 }
 
 function stepUnder(event) {
@@ -81,7 +82,7 @@ function pictureToSave() {
   const legend = lines.map(({ agent, text }, at) => {
     const place = { transform: `translate(${rim} ${height + 90 + 20 * at})` };
     const name = label(54, 10, cut(plainNameOf(agent), 90));
-    return svg("g", place, sample(agent), name, label(width - 2 * rim, 10, text, end));
+    return svg("g", place, view.task.rowOf.get(agent).curve && sample(agent), name, label(width - 2 * rim, 10, text, end));
   });
   const note = lines.some(({ agent }) => agent.unchecked) && "† Not checked against its paper.";
   const total = height + 100 + 20 * lines.length + (note ? 24 : 0);

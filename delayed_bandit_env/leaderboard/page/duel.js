@@ -12,14 +12,17 @@ function duelOn(scope) {
 }
 
 function verdictOf(duels) {
-  const side = (letter, agent) => html("strong", {}, `${agent.name} (${letter})`);
+  const side = (agent) => html("strong", {}, nameOf(agent, true));
   if (view.first === view.second) return ["Choose two different agents."];
   const count = (outcome) => duels.filter((duel) => duel.scope.kind === "task" && duel.outcome === outcome).length;
   const overall = { A: "A is ahead", B: "B is ahead", "a tie": "it is a tie", "no score": "they cannot be compared" };
-  const unscored = count("no score") ? `, not comparable on ${count("no score")}` : "";
-  const tally = `A is ahead on ${count("A")}, B on ${count("B")}, tied on ${count("a tie")}${unscored}`;
-  const sentence = `. Overall, ${overall[duels[0].outcome]}. By task: ${tally}.`;
-  return [side("A", view.first), " against ", side("B", view.second), sentence];
+  const rest = [["a tie", "Ties"], ["no score", "Without both scores"]].filter(([outcome]) => count(outcome));
+  const sentences = [
+    `Overall, ${overall[duels[0].outcome]}.`,
+    `Tasks won: ${count("A")} by A, ${count("B")} by B.`,
+    ...rest.map(([outcome, words]) => `${words}: ${count(outcome)}.`),
+  ];
+  return ["A is ", side(view.first), ", and B is ", side(view.second), ".", html("br"), sentences.join(" ")];
 }
 
 function showDuel() {

@@ -23,8 +23,10 @@ const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const tag = (text, kind = "") => [" ", html("span", { class: `tag ${kind}` }, text)];
 
 function nameOf(agent, withGroup = false) {
+  // A long name breaks after a bracket, and not within a number.
+  const parts = agent.name.split(/(?<=\()/).flatMap((part, at) => [at > 0 && html("wbr"), part]);
   return [
-    html("span", { class: "name" }, agent.name),
+    html("span", { class: "name" }, parts),
     agent.unchecked && html("span", { title: "not checked against its paper" }, "\u00a0†"),
     agent.tuned && tag("tuned"),
     agent.yours && tag("yours", "yours"),

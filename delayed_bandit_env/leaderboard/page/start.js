@@ -7,6 +7,7 @@ function show() {
   byId("unit").selectedIndex = WORDS.unit.indexOf(view.unit);
   showRanking();
   showGrid();
+  showGridOnPaper();
   showCurves();
   showDuel();
   // Headings and boxes were made anew, and a keyboard must not lose its place.
@@ -22,7 +23,7 @@ function summaryOf(agent) {
   const row = scopes[0].rowOf.get(agent);
   const rivals = scopes[0].rows.filter((own) => own.score && own.agent.group === agent.group).length;
   const rank = row.rank ? `, and ranks ${row.rank} of ${rivals} among the ${agent.group} agents` : "";
-  const text = row.score ? ` scores ${row.score.text}${rank}.` : ` has no overall score (${row.status}).`;
+  const text = row.score ? ` scores ${row.score.text.replaceAll(" ", "\u00a0")}${rank}.` : ` has no overall score (${row.status}).`;
   return html("li", {}, nameOf(agent), text);
 }
 
@@ -79,10 +80,6 @@ addEventListener("popstate", showAddress);
 // A browser may put old choices back into the controls after this script has run.
 addEventListener("pageshow", show);
 addEventListener("resize", () => matchMedia("print").matches || showChart());
-addEventListener("beforeprint", () => {
-  showGridOnPaper();
-  showChart(PAPER_WIDTH);
-});
+addEventListener("beforeprint", () => showChart(PAPER_WIDTH));
 addEventListener("afterprint", () => showChart());
 showAddress();
-showGridOnPaper();
