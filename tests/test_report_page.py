@@ -203,7 +203,7 @@ def test_the_users_agents_are_marked_ticked_and_compared(visit, core):
     assert texts(page, "#ranking tr:has(.tag.yours) .name") == ["Mine", "Broken"]
     assert ticked(page) == ["anticipate", "delayed-thompson", "eager-thompson", "Mine", "Broken"]
     assert texts(page, "#verdict .name") == ["Mine", "anticipate"]
-    assert "crashed: on lossy, KeyError: 7" in page.inner_text("#ranking")
+    assert texts(page, "#ranking .failed") == ["on lossy, KeyError: 7", "crashed"]
 
 
 def test_curves_show_values_keep_their_looks_and_explain_a_crash(visit, core):

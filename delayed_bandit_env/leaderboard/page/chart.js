@@ -62,7 +62,7 @@ function chartOf(curves, horizon, width, height) {
       .map((step) => label(x(step), bottom + 18, number(step), middle)),
     curves.map((curve) => {
       const points = [...line(curve, edge(curve, 1)), ...line(curve, edge(curve, -1)).reverse()].join(" ");
-      return svg("polygon", { points, fill: curve.agent.look.colour, opacity: 0.12 });
+      return svg("polygon", { points, fill: curve.agent.look.colour, opacity: 0.09 });
     }),
     curves.map(({ agent, ...curve }) => {
       // Staggered, so that the markers of close curves do not hide each other.

@@ -38,8 +38,14 @@ function showDuel() {
       html("td", { class: "figure gap" }, gap ? figure(`${gap} ± ${margin}`) : "-"),
       html("td", { class: "ahead" }, html("span", { class: outcome.length === 1 ? `side ${outcome}` : "quiet" }, outcome)),
     );
-  const titles = [["On"], ["A's score", "figure roomy"], ["B's score", "figure roomy"], ["A less B", "figure"], ["Ahead", "ahead"]];
-  const head = html("tr", {}, titles.map(([text, kind]) => html("th", { scope: "col", class: kind }, text)));
+  const titles = {
+    On: "",
+    "A's score": "figure roomy",
+    "B's score": "figure roomy",
+    "A less B": "figure",
+    Ahead: "ahead",
+  };
+  const head = html("tr", {}, Object.entries(titles).map(([text, kind]) => html("th", { scope: "col", class: kind }, text)));
   // Each family is followed by its tasks.
   const families = scopes.filter((scope) => scope.kind === "family").map((scope) => scope.name);
   const place = ({ scope }) => families.indexOf(scope.kind === "family" ? scope.name : scope.family);

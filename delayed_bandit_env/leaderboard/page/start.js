@@ -23,7 +23,8 @@ function summaryOf(agent) {
   const row = scopes[0].rowOf.get(agent);
   const rivals = scopes[0].rows.filter((own) => own.score && own.agent.group === agent.group).length;
   const rank = row.rank ? `, and ranks ${row.rank} of ${rivals} among the ${agent.group} agents` : "";
-  const text = row.score ? ` scores ${row.score.text.replaceAll(" ", "\u00a0")}${rank}.` : ` has no overall score (${row.status}).`;
+  const score = row.score?.text.replaceAll(" ", "\u00a0");
+  const text = score ? ` scores ${score}${rank}.` : ` has no overall score (${row.status}).`;
   return html("li", {}, nameOf(agent), text);
 }
 

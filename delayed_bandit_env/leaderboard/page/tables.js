@@ -62,14 +62,14 @@ function showRanking() {
   ].filter(Boolean);
   const cellsOf = (row) => [
     !data.preview && html("td", { class: "rank" }, row.rank),
-    html("th", { scope: "row" }, nameOf(row.agent)),
+    html("th", { scope: "row" }, nameOf(row.agent), !row.score && html("div", { class: "failed" }, row.reason)),
     ...(row.score
       ? [
           html("td", { class: "figure" }, figure(row.score.text)),
           isTask && html("td", { class: "figure" }, figure(row.regret.text)),
           html("td", { class: "bar" }, bar(row.score, low, high)),
         ]
-      : [html("td", { class: "failed", colspan: 2 + isTask }, `${row.status}: ${row.reason}`)]),
+      : [html("td", { class: "failed figure" }, row.status), html("td", { class: "bar", colspan: 1 + isTask })]),
   ];
   byId("ranking-table").replaceChildren(tableOf([headings], sortedGroups("ranking", scope), headings.length, cellsOf));
   byId("scope-name").textContent = `: ${scope.name}`;
