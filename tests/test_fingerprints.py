@@ -143,7 +143,7 @@ def test_a_file_of_the_first_release_matches_its_suite_and_no_other():
 
 
 def test_a_file_of_the_first_release_verifies_and_is_ranked():
-    assert verify(RELEASED, suite=released_suite()) == (12, [])
+    assert verify(RELEASED, suite=released_suite(), seed=0)[:2] == (12, [])
     board = leaderboard(released_suite(), ["uniform"], results=[RELEASED])
     assert [row.agent for row in board.standings()] == ["delayed-ucb1", "uniform"]
 

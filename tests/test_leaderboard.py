@@ -122,7 +122,7 @@ def test_a_file_of_format_1_opens_whole():
     dumped = entry.model_dump(exclude_none=True)
     assert all(dumped[key] == stored[key] for key in ("agent", "runs", "preview", "versions", "results"))
     assert Board([load_entry(path)]).standings()[0].agent == "sbbd(klucb(c=0))"
-    assert verify(path).matches
+    assert verify(path, seed=0).matches
 
 
 def swap_two_runs(content):
@@ -144,7 +144,7 @@ def swap_two_runs(content):
     ],
 )
 def test_an_edited_file_fails_verification(cli, stored, change, difference):
-    assert cli("verify", stored)[0] == 0
+    assert cli("verify", stored, "--seed", 0)[0] == 0
     status, printed, _ = cli("verify", edited(stored, change))
     assert status == 1
     assert difference in printed

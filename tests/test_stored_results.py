@@ -155,7 +155,7 @@ def test_a_tasks_other_settings_are_played_stored_and_verified(tmp_path):
     played = stored.results["a"]
     assert played.dynamic_regret == played.pseudo_regret
     assert played.pull_shares[0] == pytest.approx(np.mean(played.pseudo_regret) / 40, abs=1e-4)
-    assert verify(stored).matches
+    assert verify(stored, seed=0).matches
     for edit in ({"dynamic_regret": [0.5] * 4}, {"uniform_dynamic_regret": [99.0]}, {"pull_shares": [0.0, 1.0]}):
         forged = stored.model_copy(update={"results": {"a": played.model_copy(update=edit)}})
         assert next(iter(edit)) in verify(forged).differences[0]
@@ -177,7 +177,7 @@ def test_a_rerun_replaces_the_same_result_in_format_1_without_a_copy(tmp_path):
     for result in content["results"].values():
         del result["dynamic_regret"], result["uniform_dynamic_regret"], result["pull_shares"]
     path.write_text(json.dumps(content))
-    assert verify(path).matches
+    assert verify(path, seed=0).matches
     leaderboard(suite, out=tmp_path)
     assert [*path.parent.iterdir()] == [path]
     assert load_entry(path).results["a"].pull_shares
