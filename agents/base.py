@@ -4,9 +4,14 @@ import math
 
 import numpy as np
 
+from delayed_bandit_env import checks
 from delayed_bandit_env.agents.interface import Algorithm, BuiltInAgent, BuiltInPolicy, Redirectable
 from delayed_bandit_env.compilation import CHECKING, hot
 from delayed_bandit_env.protocols import Floats, Problem
+
+
+def checked_scale(value: float, name: str = "scale") -> float:
+    return checks.number(name, value, 0, 1e6)
 
 
 @hot

@@ -9,7 +9,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from delayed_bandit_env.agents.base import CountsPulls, best_arm
+from delayed_bandit_env.agents.base import CountsPulls, best_arm, checked_scale
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation import CHECKING, compilable, hot
 from delayed_bandit_env.needs import UNIT_REWARDS, require_delay_law
@@ -35,11 +35,15 @@ class Exposure(CountsPulls):
     needs = UNIT_REWARDS
 
     informed: ClassVar[bool] = True
+    scale: float
     ages: Ints
     """The age at which a pull reaches each level of F."""
     level_size: float
     recent: Ints
     reached: Ints
+
+    def __init__(self, scale: float = 1.0) -> None:
+        self.scale = checked_scale(scale)
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
         super().reset(problem, rng)
@@ -85,6 +89,9 @@ class ConversionUCB(Exposure):
     It is told the law F of a success's delay. For an arm's N pulls, `Ñ = Σ F(age of each pull)`, and the corrected
     rate is `successes / Ñ`. It needs rewards in [0, 1]. From Vernade, Cappé and Perchet (2017).
 
+    Args:
+        scale: scales the bonus. Small values make it nearly greedy.
+
     >>> from delayed_bandit_env import play
     >>> round(play(ConversionUCB(), "DelayedConversion-v0", seed=0).pseudo_regret, 1)
     107.5
@@ -95,7 +102,7 @@ class ConversionUCB(Exposure):
         for arm in range(len(self.scores)):
             exposure = self.reached[arm] * self.level_size
             if exposure > 0:
-                self.scores[arm] = (self.sums[arm] + math.sqrt(self.pulls[arm] * level / 2)) / exposure
+                self.scores[arm] = (self.sums[arm] + self.scale * math.sqrt(self.pulls[arm] * level / 2)) / exposure
 
 
 @compilable
@@ -103,8 +110,11 @@ class ConversionKLUCB(Exposure):
     """The highest rate that a Poisson confidence bound on the corrected rate allows.
 
     It is told the law F of a success's delay, and plays the highest q with `Ñ (θ ln(θ / q) + q - θ) <= ln t`, where
-    `Ñ = Σ F(age of each pull)` and `θ = successes / Ñ`. It needs rewards in [0, 1]. From Vernade, Cappé and Perchet
-    (2017).
+    `Ñ = Σ F(age of each pull)` and `θ = successes / Ñ`. A rate cannot pass 1, so q is capped there. It needs rewards in
+    [0, 1]. From Vernade, Cappé and Perchet (2017).
+
+    Args:
+        scale: scales the level ln t. Small values make it nearly greedy.
 
     >>> from delayed_bandit_env import play
     >>> round(play(ConversionKLUCB(), "DelayedConversion-v0", seed=0).pseudo_regret, 1)
@@ -114,7 +124,7 @@ class ConversionKLUCB(Exposure):
     @hot
     def score_arms(self, level: float) -> None:
         scores: Floats = self.scores
-        top = 0.0
+        top, level = 0.0, self.scale * level
         for offset in range(len(scores)):
             arm = self.last_pulled + offset  # the likely winner first, so that fewer arms need solving
             arm -= len(scores) if arm >= len(scores) else 0
@@ -122,5 +132,5 @@ class ConversionKLUCB(Exposure):
             if exposure > 0:
                 scores[arm] = (successes + level + math.sqrt(2 * successes * level)) / exposure
                 if scores[arm] >= top:
-                    scores[arm] = poisson_upper(successes, level) / exposure
+                    scores[arm] = min(poisson_upper(successes, level) / exposure, 1.0)
             top = max(top, scores[arm])

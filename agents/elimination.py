@@ -7,15 +7,15 @@ import math
 
 import numpy as np
 
-from delayed_bandit_env.agents.base import CountsPulls, any_arm
+from delayed_bandit_env.agents.base import CountsPulls, any_arm, checked_scale
+from delayed_bandit_env.agents.noise import SubGaussianRule
 from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.needs import UNIT_REWARDS
 from delayed_bandit_env.protocols import Ints, Problem
 
 
 class Elimination(CountsPulls):
-    needs = UNIT_REWARDS
-
+    scale: float
     confidence: float
     active: Ints
     n_active: int
@@ -23,7 +23,7 @@ class Elimination(CountsPulls):
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
         super().reset(problem, rng)
-        self.confidence = 2 * math.log(problem.horizon)
+        self.confidence = self.scale * self.scale * 2 * math.log(problem.horizon)
         self.n_active, self.position = problem.n_arms, 0
         self.active = np.zeros(problem.n_arms, np.int64)
         for arm in range(problem.n_arms):  # a random order, so that no position is favoured
@@ -58,22 +58,36 @@ class Elimination(CountsPulls):
 
 
 @compilable
-class SuccessiveElimination(Elimination):
+class SuccessiveElimination(Elimination, SubGaussianRule):
     """Elimination with the observed mean, give or take sqrt(2 ln T / n).
 
     Pulls each active arm in turn, and drops one whose upper bound is below another's lower bound. T is the horizon,
-    and `n` is an arm's number of rewards so far. It needs rewards in [0, 1]. From Lancewicki, Segal, Koren and
+    and `n` is an arm's number of rewards so far. An arm without a reward stays. From Lancewicki, Segal, Koren and
     Mansour (2021).
+
+    Args:
+        scale: scales the radius. Small values make it drop arms sooner.
+        sd: the rewards' standard deviation: the radius is multiplied by `2 sd`. See `UCB1`.
 
     >>> from delayed_bandit_env import play
     >>> round(play(SuccessiveElimination(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
     50.0
     """
 
+    def __init__(self, scale: float = 1.0, sd: float | None = None) -> None:
+        super().__init__(sd)
+        self.scale = checked_scale(scale)
+
+    @hot
+    def refresh(self, arm: int, reward: float) -> None:
+        self.pool(arm, reward)
+
     @hot
     def bounds(self, arm: int) -> tuple[float, float]:
-        count = max(self.counts[arm], 1.0)
-        mean, radius = self.sums[arm] / count, math.sqrt(self.confidence / count)
+        count = self.counts[arm]
+        if count < self.least_count:
+            return -math.inf, math.inf
+        mean, radius = self.sums[arm] / count, 2 * self.noise() * math.sqrt(self.confidence / count)
         return mean - radius, mean + radius
 
 
@@ -85,10 +99,18 @@ class OPSE(Elimination):
     a mean over all N pulls, give or take `sqrt(2 ln T / N)`. It needs rewards in [0, 1]. From Lancewicki, Segal,
     Koren and Mansour (2021).
 
+    Args:
+        scale: scales the radius. Small values make it drop arms sooner.
+
     >>> from delayed_bandit_env import play
     >>> round(play(OPSE(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
     50.0
     """
+
+    needs = UNIT_REWARDS
+
+    def __init__(self, scale: float = 1.0) -> None:
+        self.scale = checked_scale(scale)
 
     @hot
     def bounds(self, arm: int) -> tuple[float, float]:

@@ -55,6 +55,7 @@ class INF(TsallisWeights, WeightedPolicy):
 
     Args:
         fixed_horizon: keep the rate that suits the whole horizon, in place of one that falls with time.
+        rate: multiplies the learning rate. Large values make it nearly greedy.
 
     >>> from delayed_bandit_env import play
     >>> from delayed_bandit_env.wrappers import DelayWrapper
@@ -70,6 +71,11 @@ class HybridFTRL(TsallisWeights, WeightedAgent):
     Draws an arm with the p that minimises `<p, L> - 2 sqrt(t) Σ sqrt(p) + sqrt(2 O / ln K) Σ p ln p`. L holds the
     estimated losses, and O sums the feedback outstanding at each decision so far. It needs rewards in [0, 1]. From
     Zimmert and Seldin (2020).
+
+    Args:
+        rate: multiplies the learning rate. Large values make it nearly greedy.
+        skipping: stop counting a pull in O once it has waited more than `sqrt(O / ln K)` steps. After Zimmert and
+            Seldin (2020).
 
     >>> from delayed_bandit_env import play
     >>> round(play(HybridFTRL(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)

@@ -7,7 +7,8 @@ import math
 
 import numpy as np
 
-from delayed_bandit_env.agents.base import Rule, any_arm, best_arm
+from delayed_bandit_env.agents.base import any_arm, best_arm
+from delayed_bandit_env.agents.noise import SubGaussianRule
 from delayed_bandit_env.compilation import hot
 from delayed_bandit_env.protocols import Floats, Problem
 
@@ -16,11 +17,13 @@ _SLACK = 1e-7
 _TINY = 1e-100
 
 
-class IndexRule(Rule):
+class IndexRule(SubGaussianRule):
     """An arm without a reward comes first. Any other has an index that is its mean at level 0, and grows with the
     level, but never faster than before. So a line through an earlier index bounds all later ones.
 
-    Most decisions then need only see that the leader is still above every other arm's line.
+    Most decisions then need only see that the leader is still above every other arm's line. That is for
+    rewards in [0, 1]. For others every index is worked out: the estimated noise can fall, and no one slack suits
+    rewards of every size.
     """
 
     leader: int
@@ -40,6 +43,11 @@ class IndexRule(Rule):
 
     def index(self, mean: float, count: float, level: float) -> float:
         raise NotImplementedError
+
+    @hot
+    def normal_index(self, mean: float, count: float, level: float, sd: float) -> float:
+        """For rewards outside [0, 1]. By default the bonus grows with `sd`, which is at most 1/2 inside."""
+        return mean + 2 * sd * self.index(0.0, count, level)
 
     @hot
     def slope(self, mean: float, count: float, level: float, index: float) -> float:
@@ -66,15 +74,27 @@ class IndexRule(Rule):
                 return leader
         if self.observed == 0:
             return any_arm(len(self.scores), self.rng)
+        if not self.bounded:
+            return self._best_normal_index(t)
         self._rank(t)
         return self.leader
 
     @hot
     def refresh(self, arm: int, reward: float) -> None:
         self.means[arm] = self.sums[arm] / self.counts[arm]
-        if arm != self.leader:
+        if not self.bounded:
+            self.pool(arm, reward)
+        elif arm != self.leader:
             self._solve(arm, self.least_level)
             self.rival = max(self.rival, self._bound(arm, self.most_level))
+
+    @hot
+    def _best_normal_index(self, t: int) -> int:
+        level, sd = self.level(t), self.noise()
+        for arm in range(len(self.scores)):
+            if self.counts[arm] >= self.least_count:
+                self.scores[arm] = self.normal_index(self.means[arm], self.counts[arm], level, sd)
+        return best_arm(self.scores, self.rng)
 
     @hot
     def _rank(self, t: int) -> None:

@@ -3,10 +3,9 @@
 import math
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import OwnClock, RealClock
+from delayed_bandit_env.agents.base import OwnClock, RealClock, checked_scale
 from delayed_bandit_env.agents.index import IndexRule
 from delayed_bandit_env.compilation import compilable, hot
-from delayed_bandit_env.needs import UNIT_REWARDS
 
 
 @hot
@@ -14,6 +13,14 @@ def exploration_level(t: int, c: float) -> float:
     """0 while the formula is undefined or negative."""
     log_t = math.log(t)
     return max(log_t + c * math.log(log_t), 0.0) if t > 1 else 0.0
+
+
+@hot
+def kl(p: float, q: float) -> float:
+    """The divergence of Bernoulli(p) from Bernoulli(q)."""
+    if not 0 < q < 1:
+        return 0.0 if p == q else math.inf
+    return (p * math.log(p / q) if p > 0 else 0.0) + ((1 - p) * math.log((1 - p) / (1 - q)) if p < 1 else 0.0)
 
 
 @hot
@@ -38,20 +45,26 @@ def kl_upper(mean: float, budget: float) -> float:
 
 
 class KLUCBRule(IndexRule):
-    needs = UNIT_REWARDS
-
     c: float
+    scale: float
 
-    def __init__(self, c: float = 3.0) -> None:
+    def __init__(self, c: float = 3.0, scale: float = 1.0, sd: float | None = None) -> None:
+        super().__init__(sd)
+        self.scale = checked_scale(scale)
         self.c = checks.number("c", c, 0, 1000)
 
     @hot
     def level(self, t: int) -> float:
-        return exploration_level(t, self.c)
+        return self.scale * exploration_level(t, self.c)
 
     @hot
     def index(self, mean: float, count: float, level: float) -> float:
         return kl_upper(mean, level / count)
+
+    @hot
+    def normal_index(self, mean: float, count: float, level: float, sd: float) -> float:
+        """The normal divergence is (q - mean)² / (2 sd²)."""
+        return mean + sd * math.sqrt(2 * level / count)
 
     @hot
     def slope(self, mean: float, count: float, level: float, index: float) -> float:
@@ -69,11 +82,13 @@ class KLUCB(KLUCBRule, OwnClock):
     """The highest mean that a Bernoulli confidence bound allows.
 
     Plays the highest q with `n kl(mean, q) <= ln t + c ln ln t`, where `n` is an arm's number of rewards and `t`
-    counts decisions. It needs rewards in [0, 1]. It knows nothing of delay, so it plays inside `DelayWrapper`. From
-    Garivier and Cappé (2011).
+    counts decisions. For rewards outside [0, 1] the divergence is normal. It knows nothing of delay, so it plays inside
+    `DelayWrapper`. From Garivier and Cappé (2011).
 
     Args:
         c: the weight of ln ln t. The paper's theorem needs 3, and its experiments use 0.
+        scale: scales the right-hand side. Small values make it nearly greedy.
+        sd: the rewards' standard deviation, which selects the normal divergence. See `UCB1`.
 
     >>> from delayed_bandit_env import play
     >>> from delayed_bandit_env.wrappers import DelayWrapper
@@ -87,11 +102,13 @@ class DelayedKLUCB(KLUCBRule, RealClock):
     """KL-UCB's index on the rewards that have arrived.
 
     Plays the highest q with `n kl(mean, q) <= ln t + c ln ln t`, where `n` is an arm's number of rewards. Only the
-    rewards that have arrived count, while `t` is the real step, counted from 1 (Joulani 2012, section 4.3). It needs
-    rewards in [0, 1].
+    rewards that have arrived count, while `t` is the real step, counted from 1 (Joulani 2012, section 4.3). For rewards
+    outside [0, 1] the divergence is normal.
 
     Args:
         c: the weight of ln ln t. The paper's theorem needs 3, and its experiments use 0.
+        scale: scales the right-hand side. Small values make it nearly greedy.
+        sd: the rewards' standard deviation, which selects the normal divergence. See `UCB1`.
 
     >>> from delayed_bandit_env import play
     >>> round(play(DelayedKLUCB(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import CountsPulls, best_arm
+from delayed_bandit_env.agents.base import CountsPulls, best_arm, checked_scale
 from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.needs import UNIT_REWARDS
 from delayed_bandit_env.protocols import Problem
@@ -24,6 +24,7 @@ class PatientBandits(CountsPulls):
 
     Args:
         alpha: how fast the delays' tail is taken to fall, as `d^-alpha`.
+        scale: scales both bonuses. Small values make it nearly greedy.
 
     >>> from delayed_bandit_env import play
     >>> round(play(PatientBandits(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
@@ -33,10 +34,12 @@ class PatientBandits(CountsPulls):
     needs = UNIT_REWARDS
 
     alpha: float
+    scale: float
     confidence: float
 
-    def __init__(self, alpha: float = 0.5) -> None:
+    def __init__(self, alpha: float = 0.5, scale: float = 1.0) -> None:
         self.alpha = checks.positive("alpha", alpha)
+        self.scale = checked_scale(scale)
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
         super().reset(problem, rng)
@@ -52,4 +55,5 @@ class PatientBandits(CountsPulls):
         pulls = self.pulls[arm]
         if pulls > 0:
             missing = 2 * (math.pow(pulls, -self.alpha) if self.alpha < 0.5 else 1 / math.sqrt(pulls))
-            self.scores[arm] = self.sums[arm] / pulls + math.sqrt(self.confidence / pulls) + missing
+            radius = math.sqrt(self.confidence / pulls)
+            self.scores[arm] = self.sums[arm] / pulls + self.scale * radius + self.scale * missing

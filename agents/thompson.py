@@ -2,69 +2,48 @@
 
 Rewards in [0, 1] have a Beta(1, 1) prior, and a reward r counts as r successes and 1 - r failures.
 Other rewards have a normal posterior with a flat prior and a variance pooled over the arms.
-`variance` scales the posterior's variance about its mean, which gives the Thompson-X heuristics.
+`variance` scales the posterior's variance about its mean, which gives the Thompson-X heuristics. It shrinks an
+ordinary draw, where others draw from Beta(a / X, b / X).
 """
 
 import math
 
 import numpy as np
 
-from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import (
-    CountsPulls,
-    OwnClock,
-    RealClock,
-    Rule,
-    best_arm,
-)
+from delayed_bandit_env.agents.base import CountsPulls, OwnClock, RealClock, best_arm, checked_scale
+from delayed_bandit_env.agents.noise import PoolsVariance
 from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.needs import UNIT_REWARDS
-from delayed_bandit_env.protocols import Problem, within_unit
+from delayed_bandit_env.protocols import Floats
 
 
 @hot
-def posterior_draw(successes: float, trials: float, rng: np.random.Generator) -> float:
-    return rng.beta(1 + successes, 1 + trials - successes) if trials else rng.random()
+def best_beta_draw(successes: Floats, trials: Floats, variance: float, scores: Floats, rng: np.random.Generator) -> int:
+    for arm in range(len(scores)):
+        draw = rng.beta(1 + successes[arm], 1 + trials[arm] - successes[arm]) if trials[arm] else rng.random()
+        if variance != 1:
+            mean = (successes[arm] + 1) / (trials[arm] + 2)
+            draw = mean + math.sqrt(variance) * (draw - mean)
+        scores[arm] = draw
+    return best_arm(scores, rng)
 
 
-class ThompsonRule(Rule):
+class ThompsonRule(PoolsVariance):
     variance: float
-    bounded: bool
-    squares: float
-    freedom: float
 
     def __init__(self, variance: float = 1.0) -> None:
-        self.variance = checks.number("variance", variance, 0, 1e6)
-
-    def reset(self, problem: Problem, rng: np.random.Generator) -> None:
-        super().reset(problem, rng)
-        self.bounded = within_unit(problem.reward_range)
-        self.squares = self.freedom = 0.0
+        self.variance = checked_scale(variance, "variance")
 
     @hot
     def choose(self, t: int) -> int:
         if self.bounded:
-            self._draw_betas()
-        else:
-            self._draw_normals()
+            return best_beta_draw(self.sums, self.counts, self.variance, self.scores, self.rng)
+        self._draw_normals()
         return best_arm(self.scores, self.rng)
 
     @hot
     def refresh(self, arm: int, reward: float) -> None:
-        count = self.counts[arm]
-        if not self.bounded and count > 1:
-            deviation = reward - self.sums[arm] / count
-            self.squares += deviation * deviation * count / (count - 1)
-            self.freedom += 1
-
-    @hot
-    def _draw_betas(self) -> None:
-        for arm in range(len(self.scores)):
-            draw = posterior_draw(self.sums[arm], self.counts[arm], self.rng)
-            if self.variance != 1:
-                mean = (self.sums[arm] + 1) / (self.counts[arm] + 2)
-                draw = mean + math.sqrt(self.variance) * (draw - mean)
-            self.scores[arm] = draw
+        self.pool(arm, reward)
 
     @hot
     def _draw_normals(self) -> None:
@@ -117,6 +96,9 @@ class EagerThompson(CountsPulls):
     Plays the highest draw from `Beta(1 + sum, 1 + pulls - sum)`, which suits feedback that reports only successes. It
     needs rewards in [0, 1].
 
+    Args:
+        variance: scales each posterior's variance about its mean. Small values make it nearly greedy.
+
     >>> from delayed_bandit_env import play
     >>> round(play(EagerThompson(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
     32.1
@@ -124,8 +106,11 @@ class EagerThompson(CountsPulls):
 
     needs = UNIT_REWARDS
 
+    variance: float
+
+    def __init__(self, variance: float = 1.0) -> None:
+        self.variance = checked_scale(variance, "variance")
+
     @hot
     def choose(self, t: int) -> int:
-        for arm in range(len(self.scores)):
-            self.scores[arm] = posterior_draw(self.sums[arm], self.pulls[arm], self.rng)
-        return best_arm(self.scores, self.rng)
+        return best_beta_draw(self.sums, self.pulls, self.variance, self.scores, self.rng)

@@ -5,20 +5,17 @@
 
 import math
 
-from delayed_bandit_env import checks
-from delayed_bandit_env.agents.base import OwnClock, RealClock
+from delayed_bandit_env.agents.base import OwnClock, RealClock, checked_scale
 from delayed_bandit_env.agents.index import IndexRule
 from delayed_bandit_env.compilation import compilable, hot
-from delayed_bandit_env.needs import UNIT_REWARDS
 
 
 class UCB1Rule(IndexRule):
-    needs = UNIT_REWARDS
-
     bonus: float
 
-    def __init__(self, bonus: float = 1.0) -> None:
-        self.bonus = checks.number("bonus", bonus, 0, 1e6)
+    def __init__(self, bonus: float = 1.0, sd: float | None = None) -> None:
+        super().__init__(sd)
+        self.bonus = checked_scale(bonus, "bonus")
 
     @hot
     def level(self, t: int) -> float:
@@ -34,11 +31,13 @@ class UCB1(UCB1Rule, OwnClock):
     """The mean plus sqrt(2 ln t / n).
 
     Plays the highest `mean + bonus * sqrt(2 ln t / n)`, where `n` is an arm's number of rewards and `t` counts
-    decisions. An arm without a reward comes first. It needs rewards in [0, 1]. It knows nothing of delay, so it plays
-    inside `DelayWrapper`. From Auer, Cesa-Bianchi and Fischer (2002).
+    decisions. An arm without a reward comes first. It knows nothing of delay, so it plays inside
+    `DelayWrapper`. From Auer, Cesa-Bianchi and Fischer (2002).
 
     Args:
         bonus: scales the second term. Small values make it nearly greedy.
+        sd: the rewards' standard deviation: the second term is multiplied by `2 sd`. By default it is 1/2 for rewards
+            in [0, 1], half of any other finite range, and else estimated once each arm has ln T rewards.
 
     >>> from delayed_bandit_env import play
     >>> from delayed_bandit_env.wrappers import DelayWrapper
@@ -52,11 +51,12 @@ class DelayedUCB1(UCB1Rule, RealClock):
     """UCB1's index on the rewards that have arrived.
 
     Plays the highest `mean + bonus * sqrt(2 ln t / n)`, where `n` is an arm's number of rewards. Only the rewards
-    that have arrived count, while `t` is the real step, counted from 1 (Joulani 2012, section 4.3). It needs rewards
-    in [0, 1].
+    that have arrived count, while `t` is the real step, counted from 1 (Joulani 2012, section 4.3).
 
     Args:
         bonus: scales the second term. Small values make it nearly greedy.
+        sd: the rewards' standard deviation: the second term is multiplied by `2 sd`. By default it is 1/2 for rewards
+            in [0, 1], half of any other finite range, and else estimated once each arm has ln T rewards.
 
     >>> from delayed_bandit_env import play
     >>> round(play(DelayedUCB1(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)

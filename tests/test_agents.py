@@ -18,9 +18,12 @@ EVERY_AGENT = [
     *(f"abbd({policy})" for policy in ("ucb1", "exp3", "inf")),
     "sdb(thompson, delayed-thompson)",
     "sdb(ucb1, anticipate, update_every=7)",
+    "restart(delayed-thompson)",
+    "restart(hybrid-ftrl(skipping=true))",
 ]
 UNBOUNDED = {"uniform", "delayed-thompson", "delayed-epsilon-greedy", "sbbd(thompson)", "sbbd(epsilon-greedy)"}
-UNBOUNDED |= {"sdb(thompson, delayed-thompson)"}
+UNBOUNDED |= {"sdb(thompson, delayed-thompson)", "delayed-ucb1", "delayed-klucb", "delayed-moss", "imed"}
+UNBOUNDED |= {"successive-elimination", "sbbd(ucb1)", "sbbd(klucb)", "sbbd(moss)", "abbd(ucb1)"}
 pytestmark = pytest.mark.parametrize("name", EVERY_AGENT)
 
 

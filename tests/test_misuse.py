@@ -4,7 +4,7 @@ import pytest
 
 from delayed_bandit_env.agents import AGENTS, POLICIES
 
-WRAPPED = ["sbbd(ucb1)", "abbd(exp3)", "sdb(thompson, anticipate, update_every=7)"]
+WRAPPED = ["sbbd(ucb1)", "abbd(exp3)", "sdb(thompson, anticipate, update_every=7)", "restart(opse, 0.05)"]
 
 
 @pytest.mark.parametrize("names", [list(AGENTS), [*POLICIES, *WRAPPED]], ids=["agents", "policies and wrappers"])

@@ -1,6 +1,5 @@
 """Turns a non-delayed policy into an agent for the delayed game."""
 
-import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,12 +10,12 @@ from delayed_bandit_env.agents import DelayedThompson
 from delayed_bandit_env.agents.interface import BuiltInAgent
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation import compilable, hot
-from delayed_bandit_env.needs import Needs
 from delayed_bandit_env.players.descriptions import (
     BUILT_IN,
     Description,
     SelfDescribing,
     describe,
+    describe_wrapper,
     name_of_callable,
     tag,
 )
@@ -115,15 +114,7 @@ class DelayWrapper(BuiltInAgent, SelfDescribing):
         if rows := self.mode != "abbd" and len(queues.prior_arms):
             words.append(f"prior of {rows} rows" + tag([queues.prior_arms, queues.prior_rewards]))
         name = f"{self.mode}({', '.join(words)})"
-        return Description(
-            name if type(self) is DelayWrapper else getattr(self, "name", f"{type(self).__name__} of {name}"),
-            {"mode": self.mode},
-            built_in=type(self) is DelayWrapper and not rows and all(part.built_in for part in parts),
-            informed=any(part.informed for part in parts),
-            trained=any(part.trained for part in parts),
-            needs=functools.reduce(Needs.joined, [part.needs for part in parts]),
-            steerable=self.mode == "sbbd",
-        )
+        return describe_wrapper(self, DelayWrapper, name, {"mode": self.mode}, parts, steerable=self.mode == "sbbd")
 
 
 def _sbbd(base: Any, prior: Any = None) -> DelayWrapper:

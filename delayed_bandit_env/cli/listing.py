@@ -14,6 +14,7 @@ from delayed_bandit_env.processes.process import built_in
 from delayed_bandit_env.rewards import Rewards
 from delayed_bandit_env.suites import SUITES
 from delayed_bandit_env.text import usage
+from delayed_bandit_env.wrappers import Restart
 from delayed_bandit_env.wrappers.delay_wrapper import WRAPPERS
 
 Rows = list[dict[str, Any]]
@@ -38,7 +39,8 @@ def _environments() -> Rows:
 
 
 def _agents() -> Rows:
-    return _forms(AGENTS, kind="agent") + _forms(POLICIES, kind="policy to wrap") + _forms(WRAPPERS, kind="wrapper")
+    wrappers = {**WRAPPERS, "restart": Restart}
+    return _forms(AGENTS, kind="agent") + _forms(POLICIES, kind="policy to wrap") + _forms(wrappers, kind="wrapper")
 
 
 def _suites() -> Rows:

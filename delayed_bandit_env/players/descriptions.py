@@ -5,7 +5,7 @@ import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, reduce
 from numbers import Real
 from typing import Any
 
@@ -20,7 +20,7 @@ from delayed_bandit_env.text import spell_call
 BUILT_IN: dict[str, Callable[..., Any]] = {**AGENTS, **POLICIES}
 """What each name in an agent's text stands for. The wrappers add theirs."""
 
-_SHOWN_ONLY_IF_CHANGED = {"bonus", "variance", "fixed_horizon"}
+_SHOWN_ONLY_IF_CHANGED = {"bonus", "variance", "fixed_horizon", "scale", "rate", "skipping", "changes", "prior"}
 _LONGEST_LIST = 12
 
 
@@ -75,6 +75,22 @@ def describe(algorithm: object, given: dict[str, Any] | None = None) -> Descript
         informed=is_informed(algorithm),
         needs=needs if isinstance(needs, Needs) else Needs(),
         steerable=not getattr(algorithm, "importance_weighted", False),
+    )
+
+
+def describe_wrapper(
+    wrapper: Any, cls: type, name: str, settings: dict[str, Any], parts: list[Description], steerable: bool = False
+) -> Description:
+    """A wrapper is told and needs all that its parts are and do. `name` is what it is called as a plain `cls`."""
+    plain = type(wrapper) is cls
+    return Description(
+        name if plain else getattr(wrapper, "name", f"{type(wrapper).__name__} of {name}"),
+        settings,
+        built_in=plain and "#" not in name and all(part.built_in for part in parts),
+        informed=any(part.informed for part in parts),
+        trained=any(part.trained for part in parts),
+        needs=reduce(Needs.joined, [part.needs for part in parts], wrapper.needs),
+        steerable=steerable,
     )
 
 
