@@ -217,7 +217,7 @@ def test_patient_bandits(alpha, missing):
 
 def test_the_conversion_indices():
     # Four pulls, of ages 3, 2, 1 and 0, have an exposure of 1 + 1 + 0.5 + 0.25.
-    ucb, klucb = agents.ConversionUCB(), agents.ConversionKLUCB()
+    ucb, klucb = agents.ConversionUCB(), agents.ConversionKLUCB(scale=0.25)  # small enough to stay below the cap
     for agent in (ucb, klucb):
         started(agent, 1, delay_cdf=np.array([0.25, 0.5, 1]))
         for step in range(4):
@@ -227,7 +227,7 @@ def test_the_conversion_indices():
     assert ucb.scores[0] == pytest.approx(1 / 2.75 + math.sqrt(4 / 2.75) * math.sqrt(math.log(5) / (2 * 2.75)))
     rate, q = 1 / 2.75, klucb.scores[0]
     assert q > rate
-    assert 2.75 * (rate * math.log(rate / q) + q - rate) == pytest.approx(math.log(5))
+    assert 2.75 * (rate * math.log(rate / q) + q - rate) == pytest.approx(math.log(5) / 4)
     assert poisson_upper(0, 2.5) == 2.5
 
 
