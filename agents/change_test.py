@@ -10,7 +10,7 @@ from delayed_bandit_env.protocols import Floats, Ints, Problem
 
 _TEST_EVERY = 10
 _SPLIT_EVERY = 5
-_KEPT = 16
+_KEPT = 32
 """Splits of each spacing."""
 
 
@@ -19,7 +19,7 @@ class ChangeTest:
     """Sees a change if a split s of an arm's n rewards has `s kl(early, mean) + (n - s) kl(late, mean) >= level`.
 
     The level is `scale ln(n^1.5 sqrt(T))`. It tests at every 10th reward. The paper tries every 5th split, which costs
-    O(n). Here old splits thin out: the latest 16 multiples of 5 are tried, the latest 16 of 10, of 20, and so on.
+    O(n). Here old splits thin out: the latest 32 multiples of 5 are tried, the latest 32 of 10, of 20, and so on.
     """
 
     scale: float
@@ -30,10 +30,8 @@ class ChangeTest:
     early_sums: Floats
     """A ring for each spacing and arm, with the sum of the rewards before each split."""
 
-    def __init__(self, scale: float) -> None:
+    def reset(self, problem: Problem, scale: float) -> None:
         self.scale = scale
-
-    def reset(self, problem: Problem) -> None:
         self.log_horizon, self.spacings = math.log(problem.horizon), 1
         while _KEPT * _SPLIT_EVERY << self.spacings - 1 < problem.horizon:
             self.spacings += 1

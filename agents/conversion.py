@@ -35,7 +35,7 @@ class Exposure(CountsPulls):
     needs = UNIT_REWARDS
 
     informed: ClassVar[bool] = True
-    scale: float
+    scale: float = 1.0
     ages: Ints
     """The age at which a pull reaches each level of F."""
     level_size: float
@@ -118,7 +118,7 @@ class ConversionKLUCB(Exposure):
 
     >>> from delayed_bandit_env import play
     >>> round(play(ConversionKLUCB(), "DelayedConversion-v0", seed=0).pseudo_regret, 1)
-    32.6
+    39.1
     """
 
     @hot

@@ -15,7 +15,7 @@ from delayed_bandit_env.protocols import Ints, Problem
 
 
 class Elimination(CountsPulls):
-    scale: float
+    scale: float = 1.0
     confidence: float
     active: Ints
     n_active: int

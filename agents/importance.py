@@ -18,7 +18,7 @@ class LossWeights(Algorithm):
     needs = UNIT_REWARDS
     remembers_pulls = True
 
-    rate: float
+    rate: float = 1.0
     """Multiplies each loss, which is the same as multiplying the learning rate."""
     rng: np.random.Generator
     horizon: int

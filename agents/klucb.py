@@ -46,7 +46,7 @@ def kl_upper(mean: float, budget: float) -> float:
 
 class KLUCBRule(IndexRule):
     c: float
-    scale: float
+    scale: float = 1.0
 
     def __init__(self, c: float = 3.0, scale: float = 1.0, sd: float | None = None) -> None:
         super().__init__(sd)

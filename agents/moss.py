@@ -11,7 +11,7 @@ from delayed_bandit_env.protocols import Floats, Problem
 
 
 class MOSSRule(SubGaussianRule):
-    scale: float
+    scale: float = 1.0
     fair_share: float
     bonuses: Floats
     """As for rewards in [0, 1]."""

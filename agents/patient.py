@@ -34,7 +34,7 @@ class PatientBandits(CountsPulls):
     needs = UNIT_REWARDS
 
     alpha: float
-    scale: float
+    scale: float = 1.0
     confidence: float
 
     def __init__(self, alpha: float = 0.5, scale: float = 1.0) -> None:

@@ -106,7 +106,7 @@ class EagerThompson(CountsPulls):
 
     needs = UNIT_REWARDS
 
-    variance: float
+    variance: float = 1.0
 
     def __init__(self, variance: float = 1.0) -> None:
         self.variance = checked_scale(variance, "variance")

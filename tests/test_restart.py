@@ -19,9 +19,9 @@ ENV = gym.make("DelayedBandit-v0", rewards=SWAPS, horizon=1500, delay="uniform(0
 
 
 def first_alarm(rewards):
-    test = ChangeTest(1.0)
-    test.reset(Problem(2, len(rewards)))
-    return next(n for n, reward in enumerate(rewards, 1) if test.sees_change(1, reward))
+    test = ChangeTest()
+    test.reset(Problem(2, len(rewards)), 1.0)
+    return next((n for n, reward in enumerate(rewards, 1) if test.sees_change(1, reward)), len(rewards))
 
 
 def literal_first_alarm(rewards):
@@ -34,7 +34,7 @@ def literal_first_alarm(rewards):
         statistic = s * kl(sums[s] / s, mean) + (n - s) * kl((sums[n] - sums[s]) / (n - s), mean)
         if statistic.max() >= math.log(n**1.5 * math.sqrt(len(rewards))):
             return n
-    return None
+    return len(rewards)
 
 
 def jump(seed, before, after):

@@ -150,7 +150,7 @@ def _as_heuristic(source: object) -> Any:
     if not describe(heuristic).steerable:
         raise InputError(
             "SDB does not always play its heuristic's choice, so the heuristic cannot be an"
-            " importance-weighted agent, ABBD or SDB"
+            " importance-weighted agent, ABBD or SDB, nor a restarted one"
         )
     return heuristic
 

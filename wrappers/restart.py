@@ -68,13 +68,13 @@ class Restart(BuiltInAgent, SelfDescribing, Generic[Inner]):
         self.scale = checks.positive("scale", scale)
         self.exploration = checked_scale(exploration, "exploration")
         self.steers = describe(self.agent).steerable
-        self.test = ChangeTest(self.scale)
+        self.test = ChangeTest()
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
         super().reset(problem, rng)
         self.problem, self.rng = problem, rng
         self.restarts = self.upcoming = 0
-        self.test.reset(problem)
+        self.test.reset(problem, self.scale)
         self._begin()
 
     @hot
