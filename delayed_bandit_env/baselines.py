@@ -18,6 +18,10 @@ class Baseline(NamedTuple):
     checked: bool
     """Whether its rule was checked against its paper."""
 
+    def is_checked(self, agent: str) -> bool:
+        """Thompson's `variance` is scaled in this project's own way."""
+        return self.checked and "variance=" not in agent
+
 
 _BONUS = {"bonus": "log(0.005, 2)"}
 _RADIUS = {"scale": "log(0.005, 3)"}
@@ -28,11 +32,10 @@ _CHANGES = {"changes": "log(0.00001, 100)"}
 """At the low end, next to nothing is forgotten in 100,000 steps."""
 _FORCED = {"exploration": "log(0.001, 2)"}
 
-# No row that tunes Thompson's `variance` counts as checked, since that way to scale it is this project's.
 BASELINES = {
     "ucb1": Baseline("delayed-ucb1", "delayed-ucb1(bonus={bonus})", _BONUS, checked=True),
     "klucb": Baseline("delayed-klucb(c=0)", "delayed-klucb(c=0, scale={scale})", _LEVEL, checked=True),
-    "thompson": Baseline("delayed-thompson", "delayed-thompson(variance={variance})", _VARIANCE, checked=False),
+    "thompson": Baseline("delayed-thompson", "delayed-thompson(variance={variance})", _VARIANCE, checked=True),
     "eager-thompson": Baseline("eager-thompson", "eager-thompson(variance={variance})", _VARIANCE, checked=False),
     "moss": Baseline("delayed-moss", "delayed-moss(scale={scale})", _RADIUS, checked=True),
     "epsilon-greedy": Baseline(
@@ -89,11 +92,11 @@ BASELINES = {
         "restart(delayed-thompson)",
         "restart(delayed-thompson(variance={variance}), exploration={exploration})",
         _VARIANCE | _FORCED,
-        checked=False,
+        checked=True,
     ),
     "sbbd-ucb1": Baseline("sbbd(ucb1)", "sbbd(ucb1(bonus={bonus}))", _BONUS, checked=True),
     "sbbd-klucb": Baseline("sbbd(klucb)", "sbbd(klucb(c=0, scale={scale}))", _LEVEL, checked=True),
-    "sbbd-thompson": Baseline("sbbd(thompson)", "sbbd(thompson(variance={variance}))", _VARIANCE, checked=False),
+    "sbbd-thompson": Baseline("sbbd(thompson)", "sbbd(thompson(variance={variance}))", _VARIANCE, checked=True),
     "abbd-ucb1": Baseline("abbd(ucb1)", "abbd(ucb1(bonus={bonus}))", _BONUS, checked=True),
     "abbd-exp3": Baseline("abbd(exp3)", "abbd(exp3(rate={rate}))", _RATE, checked=True),
     "abbd-inf": Baseline("abbd(inf)", "abbd(inf(rate={rate}))", _RATE, checked=True),

@@ -191,7 +191,10 @@ def test_a_killed_leaderboard_resumes_and_says_so(installed):
 
 def test_a_shipped_result_verifies(installed):
     file = installed.site / "delayed_bandit_env" / "leaderboard" / "reference" / "core-v1" / "delayed-ucb1.json"
-    verdict = json.loads(installed.run("delayed-bandit", "verify", file, "--sample", "1", "--seed", "0", "--json").stdout)
+    verdict = json.loads(
+        installed.run("delayed-bandit", "verify", file, "--sample", "1", "--seed", "0", "--json").stdout
+    )
+    assert verdict.pop("fresh")["runs"] == 30
     assert verdict == {"matches": True, "runs_checked": 16, "differences": []}
 
 

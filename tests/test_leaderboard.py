@@ -71,9 +71,9 @@ def test_a_crash_or_a_refusal_is_shown_and_gets_no_score(board):
     assert board.scores("Fragile") is None
     assert board.scores("Fragile", "two") is not None
     assert "Fragile: crashed: RuntimeError: three is too many" in board.table()
-    unbounded = leaderboard(Suite("g", [Task("g", "gaussian([0, 1])", 50, 1)], runs=3))
+    unbounded = leaderboard(Suite("g", [Task("g", "gaussian([0, 1])", 50, 1)], 3, ["uniform", "delayed-exp3"]))
     assert [(row.agent, row.status) for row in unbounded.standings() if not row.score] == [
-        ("delayed-ucb1", "cannot play")
+        ("delayed-exp3", "cannot play")
     ]
 
 

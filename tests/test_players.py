@@ -13,7 +13,7 @@ import pytest
 from helpers import Fixed, Idle, make
 
 from delayed_bandit_env import CannotPlay, InputError, Needs, evaluate
-from delayed_bandit_env.agents import UCB1, Anticipate, DelayedUCB1
+from delayed_bandit_env.agents import UCB1, Anticipate, DelayedExp3
 from delayed_bandit_env.evaluation import scheduling
 from delayed_bandit_env.players import as_player
 from delayed_bandit_env.players.snapshots import snapshot
@@ -107,7 +107,7 @@ def test_needs_are_refused_before_anything_plays():
 
 
 def test_a_subclass_may_lift_a_need():
-    class Clipping(DelayedUCB1):
+    class Clipping(DelayedExp3):
         def reset(self, problem, rng):
             super().reset(problem._replace(reward_range=(0, 1)), rng)
 

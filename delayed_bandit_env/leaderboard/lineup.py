@@ -20,9 +20,12 @@ class Reference(NamedTuple):
 def lineup(suite: str) -> dict[str, Reference]:
     """By each reference agent's name. Empty for a suite that is not built in."""
     known = {
-        text: Reference(name, place > 0, BASELINES[name].checked)
+        text: Reference(name, place > 0, BASELINES[name].is_checked(text))
         for name, texts in agents_by_algorithm().items()
         for place, text in enumerate(texts)
     }
     texts = SUITES[suite].reference if suite in SUITES else ()
-    return {as_player(text).name: known.get(text, Reference(None, tuned=False, checked=True)) for text in texts}
+    return {
+        as_player(text).name: known.get(text, Reference(None, tuned=False, checked="sdb(" not in text))
+        for text in texts
+    }

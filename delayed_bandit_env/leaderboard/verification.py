@@ -72,6 +72,8 @@ def verify(
         for task in suite.tasks:
             runs = sorted(random.sample(range(entry.runs), count))
             again = play_task(player, suite, task.name, runs, progress=tick, **options)
+            if player.built_in and entry.results[task.name].status == "cannot play":
+                continue  # no score is claimed, and a later release may have taught the agent to play it
             if difference := _compare(entry.results[task.name], again, runs, suite.scoring):
                 differences.append(f"{task.name}: {difference}")
         if differences or not fresh:
