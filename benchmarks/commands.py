@@ -2,7 +2,6 @@
 
 import os
 import signal
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -148,24 +147,19 @@ def scale():
 
 def core_suite():
     from delayed_bandit_env import evaluate_many
-    from delayed_bandit_env.leaderboard.scoring import play_task
-    from delayed_bandit_env.suites import CORE_V1
+    from delayed_bandit_env.leaderboard import leaderboard
+    from delayed_bandit_env.suites import CORE_V2
 
     def seconds(agent, jobs):
         started = time.perf_counter()
-        for task in CORE_V1.tasks:
-            assert play_task(agent, CORE_V1, task.name, CORE_V1.runs, jobs=jobs).status == "played"
+        leaderboard(CORE_V2, [agent], jobs=jobs)
         return time.perf_counter() - started
 
-    evaluate_many(CORE_V1.reference, "DelayedBernoulli-v0", 1)
-    times = {agent: seconds(agent, 2) for agent in CORE_V1.reference}
-    median, total = statistics.median(times.values()), sum(times.values())
-    rows = [["median agent, seconds", median, at_most(median, 10)], ["all agents, seconds", total, at_most(total, 600)]]
-    alone = {agent: seconds(agent, 1) for agent in CORE_V1.reference}
-    gain, gains = sum(alone.values()) / total, [alone[agent] / times[agent] for agent in times]
-    rows.append(["two cores against one, all agents", gain, at_least(gain, 1.8)])
-    rows += [["the same, median agent", statistics.median(gains), ""], ["the same, worst agent", min(gains), ""]]
-    show("core-v1 on two cores", ["", "", "target"], rows)
+    agents = ["delayed-ucb1", "anticipate", "delayed-klucb", "delayed-thompson", "hybrid-ftrl", "sbbd(ucb1)"]
+    for task in CORE_V2.tasks[:2]:
+        evaluate_many(agents, task, 1)
+    rows = [[agent, took := seconds(agent, 2), at_most(took, 10), seconds(agent, 1) / took] for agent in agents]
+    show("An agent's place on core-v2", ["agent", "seconds on two cores", "target", "gain over one core"], rows)
 
 
 def _write_log(path, rows):

@@ -151,7 +151,7 @@ def test_the_adversarial_sequences():
 def test_a_users_processes_give_the_same_run_in_gymnasium_and_in_evaluate():
     env = gym.make("DelayedBandit-v0", rewards=Waves(), delay=Walk(), horizon=3000, shuffle=True)
     result = evaluate("delayed-ucb1", env, runs=3)
-    assert play("delayed-ucb1", env, result.seeds[2])[2:] == (result.pseudo_regret[2], result.regret[2])
+    assert play("delayed-ucb1", env, result.seeds[2])[2:4] == (result.pseudo_regret[2], result.regret[2])
 
 
 def test_a_golden_trajectory():

@@ -162,3 +162,14 @@ def test_uniform_play_is_charged_for_the_steps_that_a_log_lasted():
     assert short.uniform_regret / short.steps == pytest.approx(
         result.pseudo_regret.sum() / result.steps.sum(), rel=0.02
     )
+
+
+@pytest.mark.parametrize("compile", [True, False])
+def test_a_table_can_be_traced(compile):
+    @compilable
+    class Tabled(Unusual):
+        def reset(self, problem, rng):
+            self.table = np.arange(6).reshape(2, 3)
+
+    trace = evaluate(Tabled, "DelayedBernoulli-v0", runs=1, trace="table", compile=compile).trace
+    assert trace[0, -1].tolist() == [[0, 1, 2], [3, 4, 5]]

@@ -8,7 +8,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 
 @contextlib.contextmanager
@@ -33,9 +33,3 @@ def show_result(args: Namespace, data: object, text: object) -> None:
 
 def saved(path: Path) -> None:
     print(f"saved {path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}", file=sys.stderr)
-
-
-def save_plot(args: Namespace, outcome: Any) -> None:
-    if args.plot:
-        outcome.plot(args.plot)
-        saved(args.plot)

@@ -71,7 +71,7 @@ class InterpretedAgent:
         self._offer(_OBSERVE, self.agent.observe)
 
     def _trace(self, run: int, point: int) -> None:
-        self.scores.traces[run, point] = read_figure(self.agent, self.figure)
+        self.scores.traces[run, point] = np.ravel(read_figure(self.agent, self.figure))
 
 
 def read_figure(agent: Agent, figure: Figure | None) -> Any:

@@ -36,7 +36,7 @@ class AttributeReading:
         self.name = name
 
     def read(self, agent: Agent, scores: Scores, run: int, point: int) -> None:
-        scores.traces[run, point] = getattr(agent, self.name)
+        scores.traces[run, point] = np.asarray(getattr(agent, self.name)).ravel()
 
 
 def _state_words(rng: np.random.Generator) -> Keys:
