@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -181,3 +182,9 @@ def test_a_rerun_replaces_the_same_result_in_format_1_without_a_copy(tmp_path):
     leaderboard(suite, out=tmp_path)
     assert [*path.parent.iterdir()] == [path]
     assert load_entry(path).results["a"].pull_shares
+
+
+def test_a_file_of_format_2_opens_whole():
+    path = Path(__file__).with_name("data") / "result-format-2.json"
+    assert load_entry(path).model_dump() == json.loads(path.read_text())
+    assert verify(path, seed=0).matches

@@ -21,7 +21,23 @@ __all__ = ["MEMORISED", "Result"]
 
 
 class Result(Runs):
-    """One agent on one environment. Arrays have a row for each run, and curves a column for each checkpoint."""
+    """One agent on one environment. Arrays have a row for each run, and curves a column for each checkpoint.
+
+    Attributes:
+        pseudo_regret: expected rewards against those of the best fixed arm.
+        regret: drawn rewards against those of the same arm.
+        dynamic_regret: expected rewards against those of the best arm at each step.
+        uniform_regret, uniform_dynamic_regret: uniform play's exact expected figures, over the same steps.
+        reward: the total that was drawn.
+        pulls: how often each arm was played, with the arms as they were listed, whatever the shuffle.
+        steps: how many were played. Only a log can end a run before the horizon.
+        seeds: with which `play` repeats each run.
+        regret_curves, dynamic_curves, reward_curves: totals after each of the `checkpoints`; NaN after a run's end.
+        trace: the figure that `trace=` asked for at each checkpoint, or None.
+        tapes: a fingerprint of the `environment`.
+        compiled: whether the agent ran as machine code.
+        memorised: whether a trained model met arms that never move, so that this is no score.
+    """
 
     @property
     def curve(self) -> Estimate:
