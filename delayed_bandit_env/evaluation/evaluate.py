@@ -52,7 +52,8 @@ def evaluate_many(
 
     Args:
         agents: each as text, an instance, a class or a factory; or a Stable-Baselines3 model, or a function
-            from a batch of observations to an action, or a row of chances, for each. Instances and functions are copied, never changed.
+            from a batch of observations to an action, or a row of chances, for each.
+            Instances and functions are copied, never changed.
         env: an environment of this package, its id, or a suite's `Task`.
         runs: how many, or a list of which ones.
         jobs: how many cores to use; all by default.
