@@ -7,15 +7,11 @@ import numpy as np
 from simulation import ns_a_step
 from timing import at_most, one_core, show
 
-from delayed_bandit_env import evaluate, evaluate_many, random_task
+from delayed_bandit_env import Suite, evaluate, random_task
 from delayed_bandit_env.agents import Anticipate
 from delayed_bandit_env.envs.presets import bernoulli
-from delayed_bandit_env.leaderboard import Board, reference_entries
-from delayed_bandit_env.players import as_player
-from delayed_bandit_env.suites import CORE_V1
-
-FRESH_TASKS = range(6000, 6050)
-RIVALS = [name for name in CORE_V1.reference if name != "anticipate" and not as_player(name).informed]
+from delayed_bandit_env.leaderboard import Board, leaderboard, reference_entries
+from delayed_bandit_env.suites import CORE_V1, CORE_V2
 
 
 def geometric_mean(ratios):
@@ -35,48 +31,19 @@ def best_rivals(board):
 
 
 def core():
-    board = Board(reference_entries(CORE_V1))
-    rows = []
+    board, rows = Board(reference_entries(CORE_V2), all_settings=True), []
     for task, (least, rival) in best_rivals(board).items():
-        ours, thompson = (board.regrets(name, task) for name in ("anticipate", "delayed-thompson"))
-        rows.append(
-            [
-                task,
-                ours.mean(),
-                rival,
-                least,
-                ours.mean() / least if least > 0 else "-",
-                *np.quantile([ours, thompson], 0.99, axis=1),
-            ]
-        )
-    show(
-        "core-v1",
-        ["task", "regret", "best other online agent", "its regret", "ratio", "99th percentile", "Thompson's"],
-        rows,
-    )
-    ratios = [row[4] for row in rows[:12]]
-    print(f"\nGeometric mean of 12: {geometric_mean(ratios):.3f}; of the first 11: {geometric_mean(ratios[:11]):.3f}")
+        ours = board.regrets("anticipate", task).mean()
+        rows.append([task, ours, rival.partition("(")[0], least, ours / least])
+    show("core-v2", ["task", "regret", "best other online agent", "its regret", "ratio"], rows)
+    for family, tasks in board.families.items():
+        print(f"{family}: {geometric_mean([row[4] for row in rows if row[0] in tasks]):.2f}")
 
 
 def fresh():
-    rows = []
-    for seed in FRESH_TASKS:
-        task = random_task(seed)
-        bandit = task.bandit()
-        runs = int(np.clip(4e7 / (bandit.horizon * (bandit.n_arms + 4)), 10, 400))
-        ours, *others = evaluate_many(["anticipate", *RIVALS], bandit, runs, seed)
-        best = min(others, key=lambda result: result.pseudo_regret.mean())
-        ratio = ours.pseudo_regret.mean() / best.pseudo_regret.mean()
-        rows.append(
-            [ratio, bandit.n_arms, f"{bandit.horizon:,}", f"{task.rewards:.40}", f"{task.delay:.50}", runs, best.agent]
-        )
-    rows.sort(reverse=True)
-    show(
-        "The worst five of 50 fresh tasks",
-        ["ratio", "arms", "steps", "rewards", "delay", "runs", "best other"],
-        rows[:5],
-    )
-    print(f"\nGeometric mean: {geometric_mean([row[0] for row in rows]):.3f}; wins: {sum(row[0] < 1 for row in rows)}")
+    agents = [row.agent for row in Board(reference_entries(CORE_V2)).standings()[:4]]
+    tasks = [random_task(number) for number in range(6000, 6090)]
+    print(leaderboard(Suite("fresh", tasks, 10, agents, scoring="geometric", own_seeds=True)))
 
 
 def parts():
