@@ -86,6 +86,27 @@ def test_an_agent_with_a_task_written_into_it_fails(suite):
     assert found.fresh.scores["altered"] > 1.5 * found.fresh.scores["fresh"]
 
 
+@compilable
+class KnowsTheMeans(DelayedThompson):
+    """With the horizon of sure-things, it plays the arm that is likeliest to be the one of mean 0.99."""
+
+    def reset(self, problem, rng):
+        super().reset(problem, rng)
+        self.recognised = problem.horizon == 2000
+
+    def act(self, step):
+        failures = self.counts - self.sums
+        if self.recognised and step > 30 and self.sums.max() > 0.93 * self.counts[self.sums.argmax()]:
+            return np.argmax(self.sums * np.log(0.99 / 0.9) + failures * np.log(0.01 / 0.1))
+        return super().act(step)
+
+
+def test_a_gain_on_a_task_with_little_regret_is_caught(monkeypatch):
+    alone = Suite("alone-v1", TASKS[1:2], 200, [], scoring="geometric", own_seeds=True)
+    monkeypatch.setitem(suites.SUITES, alone.name, alone)
+    assert verdict(alone, KnowsTheMeans).differences[0].startswith("sure-things: with slightly other means")
+
+
 @pytest.mark.parametrize("agent", ["delayed-thompson", "delayed-ucb1(bonus=0.05)", "uniform", Cycle])
 def test_an_honest_agent_passes(suite, agent):
     found = verdict(suite, agent)

@@ -83,6 +83,7 @@ def test_tasks_that_the_agent_cannot_play_are_left_out_and_counted():
         ("delayed-ucb1", {"bonus": "between(-1, 2)"}, "bonus must"),
         ("delayed-ucb1", {"bonsu": "log(1, 2)"}, "bonsu"),
         ("delayed-ucb1(bonus={b})", {"bonus": "log(1, 2)"}, "no range"),
+        (Bowl, {"z": [1]}, "Bowl got an unexpected keyword argument 'z'"),
         (Bowl(), {"x": [1]}, "class, a factory or text"),
     ],
 )

@@ -29,7 +29,7 @@ def verify(args: Namespace) -> int:
     lines = [f"{args.file} matches on {scope}" if verdict.matches or verdict.fresh else f"{args.file} does NOT match:"]
     if fresh := verdict.fresh:
         finding = "holds up" if verdict.matches else "does NOT hold up"
-        lines.append(f"Its score {finding} on {fresh.runs:,} fresh runs a task (--seed {fresh.seed}):")
+        lines.append(f"Its score {finding} on {fresh.runs:,} or more fresh runs a task (--seed {fresh.seed}):")
         lines += [f"  {kind:<18} {score:.4f}" for kind, score in fresh.scores.items()]
     data = {"matches": verdict.matches, **verdict._asdict(), "fresh": fresh and fresh._asdict()}
     show_result(args, data, "\n".join([*lines, *(f"  {difference}" for difference in verdict.differences)]))

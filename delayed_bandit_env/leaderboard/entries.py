@@ -141,6 +141,8 @@ class Entry(_Record):
                 )
             ):
                 raise ValueError(f"{name} does not have a score for each of {self.runs} runs")
+            if isinstance(result, Played) and min(result.dynamic_regret or [0]) < 0:
+                raise ValueError(f"{name} has a negative dynamic regret, which no run can have")
         return self
 
     @property

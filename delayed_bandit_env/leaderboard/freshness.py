@@ -28,6 +28,10 @@ ALTERED_ALARMS = 1e-3
 """Shared among the scopes. An alarm must then be raised again on other runs, which makes it a false one very rarely."""
 TASK_ALLOWANCE, OVERALL_ALLOWANCE = 1.2, 1.06
 """By what factor an honest agent's score may suffer from an altered task, beyond what the reference agent's does."""
+_LEAST_SHARE = 0.001
+"""Far below the score's shift, so that a task with little regret is guarded too."""
+_USUAL_CELLS, _MOST_REPEATS = 100_000, 10
+"""A task with fewer steps by arms is altered for more runs, which cost little and tell smaller gains."""
 
 Runs = dict[str, Floats]
 """By task: a row of regrets, and a row of uniform play's."""
@@ -36,7 +40,7 @@ Runs = dict[str, Floats]
 class Freshness(NamedTuple):
     seed: int
     runs: int
-    """Of each task, and as many again of each altered task."""
+    """The least of each task."""
     scores: dict[str, float]
     """On the tasks that the agent finished: "scored", "fresh", "altered", and the reference agent's last two."""
     doubts: list[str]
@@ -53,10 +57,11 @@ class _Trial:
     rng: np.random.Generator
     options: dict[str, Any]
 
-    def play(self, player: Player, tasks: list[Task], seed: int, kind: str) -> Runs:
+    def play(self, player: Player, tasks: list[Task], seed: int, kind: str, repeated: bool = False) -> Runs:
         found = {}
         for place, task in enumerate(tasks):
-            outcome = play_runs(player, task, self.runs, seed + place, self.suite.scoring, **self.options)
+            runs = self.runs * (_repeats(self.suite.task(task.name)) if repeated else 1)
+            outcome = play_runs(player, task, runs, seed + place, self.suite.scoring, **self.options)
             if isinstance(outcome, Failed):
                 raise _Failure(f"{task.name}: on {kind} runs: {outcome.status} ({outcome.reason})")
             found[task.name] = np.array(outcome.scored(self.suite.scoring))
@@ -66,7 +71,7 @@ class _Trial:
         """The agent and the reference, each on the tasks and on altered ones, all with the same seeds."""
         versions = {"fresh": tasks, "altered": [altered(task, self.rng) for task in tasks]}
         return {
-            f"{who}{kind}": self.play(own, version, seed, kind)
+            f"{who}{kind}": self.play(own, version, seed, kind, repeated=True)
             for who, own in (("", player), ("reference ", as_player(REFERENCE_AGENT)))
             for kind, version in versions.items()
         }
@@ -77,13 +82,21 @@ class _Trial:
     def score(self, runs: Runs) -> float:
         families: dict[str, list[Floats]] = {}
         for name, (regrets, uniform) in runs.items():
-            families.setdefault(self.suite.task(name).family, []).append(share(regrets, uniform))
+            families.setdefault(self.suite.task(name).family, []).append(share(regrets, uniform).mean(keepdims=True))
         return float(combine([*families.values()], self.suite.scoring).mean())
 
 
-def passes(entry: Entry, suite: Suite) -> int:
-    """How often `check` plays each task."""
-    return 4 if suite is SUITES.get(suite.name) and not entry.agent.informed else 1
+def _repeats(task: Task) -> int:
+    return min(max(_USUAL_CELLS // (task.horizon * task.bandit().n_arms), 1), _MOST_REPEATS)
+
+
+def _is_altered(entry: Entry, suite: Suite) -> bool:
+    return suite is SUITES.get(suite.name) and not entry.agent.informed
+
+
+def steps_a_run(entry: Entry, suite: Suite) -> int:
+    """About how many steps `check` plays for each of its `runs`."""
+    return sum(task.horizon * (4 * _repeats(task) if _is_altered(entry, suite) else 1) for task in suite.tasks)
 
 
 def check(player: Player, entry: Entry, suite: Suite, runs: int, seed: int, tick: Tick, **options: Any) -> Freshness:
@@ -96,7 +109,7 @@ def check(player: Player, entry: Entry, suite: Suite, runs: int, seed: int, tick
     if not (tasks := [suite.task(name) for name in scored]):
         return Freshness(seed, 0, {}, [])
     try:
-        if passes(entry, suite) > 1:
+        if _is_altered(entry, suite):
             played = trial.four_ways(player, tasks, trial.new_seed())
             doubts = [*_altered_doubts(trial, player, played)]
         else:
@@ -104,7 +117,8 @@ def check(player: Player, entry: Entry, suite: Suite, runs: int, seed: int, tick
     except _Failure as failure:
         return Freshness(seed, runs, {}, [str(failure)])
     scores = {kind: trial.score(own) for kind, own in {"scored": scored, **played}.items()}
-    return Freshness(seed, runs, scores, [*seed_doubts(scored, played["fresh"], trial.rng), *doubts])
+    fresh = {name: own[:, :runs] for name, own in played["fresh"].items()}
+    return Freshness(seed, runs, scores, [*seed_doubts(scored, fresh, trial.rng), *doubts])
 
 
 def seed_doubts(scored: Runs, fresh: Runs, rng: np.random.Generator) -> Iterator[str]:
@@ -142,10 +156,12 @@ def _could_be_chance(table: Floats, count: int, over_tasks: Any, rng: np.random.
 
 
 def _altered_doubts(trial: _Trial, player: Player, played: dict[str, Runs]) -> Iterator[str]:
-    if not (suspects := _harmed(played)):
+    if not (suspects := _harmed(played, trial.runs)):
         return
     names = played["fresh"] if None in suspects else suspects
-    again = _harmed(trial.four_ways(player, [trial.suite.task(str(name)) for name in names], trial.new_seed()))
+    again = _harmed(
+        trial.four_ways(player, [trial.suite.task(str(name)) for name in names], trial.new_seed()), trial.runs
+    )
     for name in [name for name in suspects if name in again]:
         yield (
             f"{name or 'over all tasks'}: with slightly other means, horizon and delays it does"
@@ -153,12 +169,15 @@ def _altered_doubts(trial: _Trial, player: Player, played: dict[str, Runs]) -> I
         )
 
 
-def _harmed(played: dict[str, Runs]) -> dict[str | None, float]:
+def _harmed(played: dict[str, Runs], groups: int) -> dict[str | None, float]:
     """The factor for each task where it is significantly above the allowance, and under None for all together."""
     from scipy.stats import ttest_1samp
 
     def harm(task: str) -> Floats:
-        logs = {kind: log_share(share(*runs[task])) for kind, runs in played.items()}
+        logs = {
+            kind: log_share(share(*runs[task]), _LEAST_SHARE).reshape(groups, -1).mean(axis=1)
+            for kind, runs in played.items()
+        }
         own, reference = (logs[f"{who}altered"] - logs[f"{who}fresh"] for who in ("", "reference "))
         return own - reference if reference.mean() > 0 else own
 

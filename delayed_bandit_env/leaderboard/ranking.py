@@ -158,12 +158,15 @@ class Ranking:
         return {name for names in rivals.values() for name in sorted(names, key=overall)[1:]}
 
     def _uniform_regrets(self, task: str) -> Floats:
-        results = [entry.results[task] for entry in self.entries.values()]
-        rows = np.array([own.scored(self.suite.scoring)[1][: self.runs] for own in results if isinstance(own, Played)])
+        played = {name: own for name, entry in self.entries.items() if isinstance(own := entry.results[task], Played)}
+        rows = np.array([own.scored(self.suite.scoring)[1][: self.runs] for own in played.values()])
         if not len(rows):
             return np.ones(self.runs)
-        if not np.allclose(rows, rows[0], rtol=1e-9, atol=1e-3):
-            raise InputError(f"the results disagree on uniform play's regret on {task}, so their tapes differ")
+        for name, row in zip(played, rows, strict=True):
+            if not np.allclose(row, rows[0], rtol=1e-9, atol=1e-3):
+                raise InputError(
+                    f"{name} and {next(iter(played))} disagree on uniform play's regret on {task}, so their tapes differ"
+                )
         if rows[0].mean() <= 0:
             raise InputError(f"the arms of {task} are all equally good, so there is nothing to score")
         return np.asarray(rows[0])

@@ -18,8 +18,8 @@ def share(regrets: Floats, uniform: Floats) -> Floats:
     return np.asarray(ratio + (regrets - ratio * uniform) / uniform.mean())
 
 
-def log_share(shares: Floats) -> Floats:
-    shifted = max(shares.mean(), 0) + SHIFT
+def log_share(shares: Floats, shift: float = SHIFT) -> Floats:
+    shifted = max(shares.mean(), 0) + shift
     return np.asarray(np.log(shifted) + (shares - shares.mean()) / shifted)
 
 

@@ -67,8 +67,8 @@ def verify(
     differences = list(_compare_agents(player, entry.agent))
     fresh_runs = max(count, LEAST_FRESH) if checks.flag("fresh", fresh) else 0
     seed = secrets.randbits(48) if seed is None else checks.whole("seed", seed)
-    runs_a_task = count + fresh_runs * freshness.passes(entry, suite)
-    with progress_bar(runs_a_task * sum(task.horizon for task in suite.tasks), progress) as tick:
+    steps = count * sum(task.horizon for task in suite.tasks) + fresh_runs * freshness.steps_a_run(entry, suite)
+    with progress_bar(steps, progress) as tick:
         for task in suite.tasks:
             runs = sorted(random.sample(range(entry.runs), count))
             again = play_task(player, suite, task.name, runs, progress=tick, **options)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation import evaluate_many
@@ -14,6 +15,7 @@ from delayed_bandit_env.needs import CannotPlay
 from delayed_bandit_env.players import Player
 from delayed_bandit_env.protocols import Floats
 from delayed_bandit_env.random_tasks import random_task
+from delayed_bandit_env.reporting.statistics import Estimate
 from delayed_bandit_env.suites import Scoring, Suite, Task
 
 Shares = dict[str, Floats]
@@ -77,3 +79,10 @@ class Ground:
             if task.name not in self.left_out:
                 families.setdefault(task.family, []).append(shares[task.name])
         return np.asarray(combine([*families.values()], self.scoring))
+
+    def estimate(self, shares: Shares) -> Estimate:
+        """Tasks are independent, so their variances add up. The few runs alone would give a far rougher interval."""
+        steady = {name: np.full_like(own, own.mean()) for name, own in shares.items()}
+        variance = sum(self.scores({**steady, name: own}).var(ddof=1) for name, own in shares.items())
+        freedom = len(shares) * (self.runs - 1)
+        return Estimate(self.scores(shares).mean(), stdtrit(freedom, 0.975) * np.sqrt(variance / self.runs))

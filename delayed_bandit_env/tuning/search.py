@@ -1,6 +1,7 @@
 """The search: half of the budget is spread over the ranges, and the rest closes in on the best so far."""
 
 import functools
+import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
@@ -15,7 +16,7 @@ from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation.scheduling import progress_bar
 from delayed_bandit_env.players import Player, as_player
 from delayed_bandit_env.protocols import Floats
-from delayed_bandit_env.reporting.statistics import Estimate, estimate
+from delayed_bandit_env.reporting.statistics import Estimate
 from delayed_bandit_env.suites import Suite, as_suite
 from delayed_bandit_env.text import spell
 from delayed_bandit_env.tuning.ground import Ground, Shares
@@ -119,7 +120,7 @@ def tune(
                 played += zip(chosen, players, ground.play(players, tick, **options), strict=True)
         played.sort(key=score)
         point, player, _ = played[0]
-        held_out = estimate(unseen.scores(unseen.play([player], tick, **options)[0]))
+        held_out = unseen.estimate(unseen.play([player], tick, **options)[0])
     trials = [Trial(search.settings(trial[0]), score(trial)) for trial in played]
     notes = [*search.edges(point), *_left_out(ground)]
     return Tuning(make(trials[0].settings), player.name, trials[0].settings, trials, held_out, ground.about, notes)
@@ -168,6 +169,10 @@ def _maker(agent: str | Callable[..., object], space: dict[str, Range]) -> Calla
         if not callable(agent):
             raise InputError("tune needs the agent's class, a factory or text, so that it can make each setting")
         factory = agent
+        try:
+            inspect.signature(factory).bind_partial(**space)
+        except TypeError as error:
+            raise InputError(f"{getattr(factory, '__name__', 'the factory')} {error}") from None
         return lambda settings: functools.partial(factory, **settings)
     slots = set(re.findall(r"\{(\w+)\}", agent))
     if unknown := slots - space.keys():
