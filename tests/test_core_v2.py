@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from helpers import Fixed
 
-from delayed_bandit_env import Suite, Task, evaluate
+from delayed_bandit_env import InputError, Suite, Task, evaluate
 from delayed_bandit_env.agents import AGENTS
 from delayed_bandit_env.baselines import BASELINES, TUNED
-from delayed_bandit_env.leaderboard import Board, leaderboard, reference_entries, verify
+from delayed_bandit_env.leaderboard import Board, leaderboard, load_entry, reference_entries, verify
 from delayed_bandit_env.players import as_player
 from delayed_bandit_env.suites import CORE_V2
 from delayed_bandit_env.tuning import search
@@ -86,3 +86,20 @@ def test_the_table_shows_each_algorithms_better_setting_unless_asked_for_all():
 def test_a_setting_that_the_user_names_is_shown_even_if_it_is_the_worse():
     assert "delayed-ucb1" in Board(REFERENCE).hidden
     assert "delayed-ucb1" in [row.agent for row in leaderboard(agents=["delayed-ucb1"], runs=2).standings()]
+
+
+def test_a_name_never_picks_the_worse_setting_unremarked(cli):
+    assert "The better is delayed-moss(scale=" in Board(REFERENCE).table(agents=["delayed-moss"])
+    _, printed, errors = cli("leaderboard", "--format", "csv", "--compare", "anticipate", "sliding-klucb")
+    assert "The better is sliding-klucb(changes=" in errors
+    assert "less that of" not in printed
+    with pytest.raises(InputError, match=r"could be delayed-klucb\(c=0"):
+        Board(REFERENCE).difference("anticipate", "delayed-klucb")
+
+
+def test_a_negative_dynamic_regret_is_damage(tmp_path):
+    content = REFERENCE[0].model_dump()
+    content["results"]["short"]["dynamic_regret"][3] = -5
+    (tmp_path / "forged.json").write_text(json.dumps(content))
+    with pytest.raises(InputError, match="short has a negative dynamic regret"):
+        load_entry(tmp_path / "forged.json")

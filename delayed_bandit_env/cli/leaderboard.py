@@ -77,7 +77,11 @@ def leaderboard(args: Namespace) -> None:
         data["differences"] = {scope: gap.to_dict() for scope, gap in gaps.items()}
         lines = [f"Score of {one} less that of {other}:"]
         lines += [f"{scope:>16}  {gap: .4f}{'' if gap.excludes_zero else '  (a tie)'}" for scope, gap in gaps.items()]
-        text += "".join(f"\n{'% ' * (args.format == 'latex')}{one_line(line)}" for line in lines)
+        lines += board.better_settings(args.compare)
+        if args.format == "csv":
+            print(*map(one_line, lines), sep="\n", file=sys.stderr)
+        else:
+            text += "".join(f"\n{'% ' * (args.format == 'latex')}{one_line(line)}" for line in lines)
     show_result(args, data, text)
     if args.format == "csv" and board.hidden and not args.show:  # CSV has no place for a note
         print("the worse of an algorithm's published and tuned settings is hidden: --all shows both", file=sys.stderr)

@@ -139,9 +139,22 @@ class Ranking:
         results = [self.entries[agent].results[task] for task in tasks]
         return next(result for result in results if isinstance(result, Failed))
 
+    def better_settings(self, agents: Collection[str]) -> list[str]:
+        """A remark for each of these agents that is the worse setting of its algorithm."""
+        worse = self._worse_settings()
+        return [
+            f"{name} is the worse setting of its algorithm. The better is {other}."
+            for name in map(self._named, agents)
+            if name in worse
+            for other, own in self.references.items()
+            if own.algorithm == self.references[name].algorithm and other not in worse
+        ]
+
     def _named(self, agent: str) -> str:
         """A name may leave out its settings or its tag, where that is unambiguous."""
         fits = [name for name in self.entries if name.startswith((f"{agent}(", f"{agent} #"))]
+        if len(fits) > 1 and agent not in self.entries:
+            raise InputError(f"{agent} could be {' or '.join(fits)}: give the whole name")
         return fits[0] if len(fits) == 1 and agent not in self.entries else checks.one_of("agent", agent, self.entries)
 
     def _groups_of_tasks(self, scope: str) -> list[list[str]]:
@@ -165,7 +178,8 @@ class Ranking:
         for name, row in zip(played, rows, strict=True):
             if not np.allclose(row, rows[0], rtol=1e-9, atol=1e-3):
                 raise InputError(
-                    f"{name} and {next(iter(played))} disagree on uniform play's regret on {task}, so their tapes differ"
+                    f"{name} and {next(iter(played))} disagree on uniform play's regret on {task},"
+                    " so their tapes differ"
                 )
         if rows[0].mean() <= 0:
             raise InputError(f"the arms of {task} are all equally good, so there is nothing to score")

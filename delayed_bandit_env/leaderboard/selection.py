@@ -12,6 +12,7 @@ Agents = str | Sequence[str] | Mapping[str, str] | None
 """Names, or for each name the label to print in its place."""
 Columns = str | Sequence[str] | None
 
+_LONGEST_NAME = 32
 _OWN_AGENT = Reference(None, tuned=False, checked=True)
 
 
@@ -33,10 +34,12 @@ class Selection:
     def reference(self, agent: str) -> Reference:
         return self.board.references.get(agent, _OWN_AGENT)
 
-    def label(self, agent: str) -> str:
-        """With its marks."""
-        reference = self.reference(agent)
-        return (self.labels or {}).get(agent, agent) + "*" * reference.tuned + "†" * (not reference.checked)
+    def label(self, agent: str, short: bool = False) -> str:
+        """With its marks. If `short`, a name that is too long for a page gives way to its algorithm's."""
+        reference, name = self.reference(agent), (self.labels or {}).get(agent, agent)
+        if short and name == agent and len(name) > _LONGEST_NAME:
+            name = reference.algorithm or name
+        return name + "*" * reference.tuned + "†" * (not reference.checked)
 
     def marks(self, agents: Sequence[str]) -> list[str]:
         """What the marks of these agents mean."""
@@ -56,7 +59,9 @@ class Selection:
 
     @property
     def hidden_note(self) -> list[str]:
-        if not self.board.hidden or self.labels is not None:
+        if self.labels is not None:
+            return self.board.better_settings(self.labels)
+        if not self.board.hidden:
             return []
         return [
             f"The worse of an algorithm's published and tuned settings is hidden ({len(self.board.hidden)} in all):"

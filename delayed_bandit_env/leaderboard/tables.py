@@ -85,7 +85,10 @@ def _latex(shown: Selection, columns: list[str], headers: list[str], groups: dic
         return rf"\multicolumn{{{len(headers)}}}{{@{{}}l}}{{{size} {as_latex(text)}}} \\"
 
     bold = "Bold: the lowest in its column and group. Underlined: not significantly worse, by a paired t-test at 5%."
-    comments = [board.title, *_notes(shown, columns), bold]
+    agents = [row.agent for rows in groups.values() for row in rows]
+    labels = {agent: shown.label(agent, short=True) for agent in agents}
+    shortened = [f"{label} is {agent}" for agent, label in labels.items() if label != shown.label(agent)]
+    comments = [board.title, *_notes(shown, columns), bold, *shortened]
     lines = [f"% {one_line(line).replace('^^', '^ ^')}" for line in comments]  # TeX can read ^^M as a line's end
     lines += [r"% Needs \usepackage{booktabs}.", rf"\begin{{tabular}}{{@{{}}ll{'r' * len(columns)}@{{}}}}", r"\toprule"]
     lines.append(" & ".join(map(as_latex, headers)) + r" \\")
@@ -94,10 +97,10 @@ def _latex(shown: Selection, columns: list[str], headers: list[str], groups: dic
         stresses = [_stresses(shown, [row.agent for row in rows], scope) for scope in columns]
         for row in rows:
             cells = [_latex_cell(cell, own.get(row.agent)) for cell, own in zip(row.cells, stresses, strict=True)]
-            lines.append(" & ".join([row.rank.replace("-", "--"), as_latex(shown.label(row.agent)), *cells]) + r" \\")
+            lines.append(" & ".join([row.rank.replace("-", "--"), as_latex(labels[row.agent]), *cells]) + r" \\")
     # What a reader must not miss is printed, and not left to a comment.
     feet = [f"Preview on {board.runs:,} of {board.suite.runs:,} runs."] * board.preview
-    feet += shown.marks([row.agent for rows in groups.values() for row in rows])
+    feet += shown.marks(agents)
     lines += [r"\bottomrule", *(across(foot, r"\footnotesize") for foot in feet), r"\end{tabular}"]
     return "\n".join(lines) + "\n"
 
