@@ -42,7 +42,8 @@ def explain(error: BaseException) -> str:
 
 def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not -1e300 < cast(float, value) < 1e300:
-        raise InputError(f"{name} must be a finite number, of a size below 1e300, not {value!r}")
+        huge = isinstance(value, Real) and 1e300 <= abs(cast(float, value)) < math.inf
+        raise InputError(f"{name} must be a finite number{', of a size below 1e300' * huge}, not {value!r}")
     if not low <= float(value) <= high:
         span = f"at least {low:,.12g}" if high == math.inf else f"from {low:,.12g} to {high:,.12g}"
         raise InputError(f"{name} must be {span}, not {value}")

@@ -27,7 +27,7 @@ def test_a_policy_on_undelay_is_sbbd(delays, seed):
         arm = policy.act()
         _, reward, over, _, info = env.step(arm)
         policy.update(arm, reward)
-    assert (info["pseudo_regret"], info["regret"]) == play("sbbd(thompson)", traced(delays), seed)[2:]
+    assert (info["pseudo_regret"], info["regret"]) == play("sbbd(thompson)", traced(delays), seed)[2:4]
     assert info["pulls"] == 150
 
 

@@ -162,7 +162,7 @@ def test_an_agents_own_error_comes_through():
     [
         ({"agent": "delayed-ubc1"}, "Did you mean 'delayed-ucb1'"),
         ({"agent": "no_such_module:Agent"}, "cannot load"),
-        ({"agent": "delayed-klucb(d=1)"}, r"delayed-klucb\(c=3.0\)"),
+        ({"agent": "delayed-klucb(d=1)"}, r"delayed-klucb\(c=3.0, "),
         ({"agent": "helpers:Fixed(leg=1)"}, r"Fixed\(arm=0\)"),
         ({"agent": "5"}, "cannot be an agent"),
         ({"env": "DelayedBernouli-v0"}, "Did you mean 'DelayedBernoulli-v0'"),

@@ -83,7 +83,7 @@ def last_runs_entropy():
             return 0 * steps
 
     evaluate("uniform", Task("a", COINS, 1, Spy()), [RUNS - 1])
-    return seen[-1]
+    return seen[0]
 
 
 PAIRS = {

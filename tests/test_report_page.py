@@ -156,7 +156,7 @@ def test_back_reload_and_a_sent_address_keep_the_view(visit, core):
     page.select_option("#scope", label="biased")
     one_change = shown(page)
     page.select_option("#task", label="trial")
-    page.select_option("#first", label="opse")
+    page.select_option("#first", label="opse †")
     page.select_option("#unit", label="pseudo-regret")
     box(page, "uniform").check()
     page.click("#grid button:text-is('blocks')")

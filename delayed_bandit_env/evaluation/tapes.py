@@ -2,20 +2,21 @@
 
 import hashlib
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from delayed_bandit_env.game.bandit import Bandit, SimulatedBandit
-from delayed_bandit_env.logs.bandit import ReplayBandit
-from delayed_bandit_env.logs.log import Log
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.block import Block
 from delayed_bandit_env.processes.noise import Keys
 
+if TYPE_CHECKING:
+    from delayed_bandit_env.logs.log import Log
+
 _CELLS, _BLOCK_STEPS = 2**20, 1024  # saved fingerprints depend on both
-_LOGS: WeakKeyDictionary[Log, str] = WeakKeyDictionary()  # a replay evaluates one long log many times
+_LOGS: WeakKeyDictionary["Log", str] = WeakKeyDictionary()  # a replay evaluates one long log many times
 
 
 def fingerprint(bandit: Bandit, seeds: Keys) -> str:
@@ -37,11 +38,13 @@ def _parts(bandit: Bandit, seeds: Keys) -> Iterator[Any]:
             yield repr(bandit.rewards)
         else:
             yield from (part for block in _sample(bandit, seeds) for part in bandit.draw_payouts(block))
-    elif isinstance(bandit, ReplayBandit):
-        yield f"{_of_log(bandit.log)} {bandit.method} {bandit.update_every} {bandit.rescale} {bandit.n_bootstraps}"
     else:
-        yield repr(bandit)
-        return
+        from delayed_bandit_env.logs.bandit import ReplayBandit  # loads Polars, as a log already has
+
+        if not isinstance(bandit, ReplayBandit):
+            yield repr(bandit)
+            return
+        yield f"{_of_log(bandit.log)} {bandit.method} {bandit.update_every} {bandit.rescale} {bandit.n_bootstraps}"
     if bandit.delay is None or bandit.delay.has_text_form():
         yield repr(bandit.delay)
     else:
@@ -57,7 +60,7 @@ def _sample(bandit: Bandit, seeds: Keys) -> Iterator[Block]:
         yield block
 
 
-def _of_log(log: Log) -> str:
+def _of_log(log: "Log") -> str:
     if log not in _LOGS:
         rows = hashlib.sha256(np.ascontiguousarray(log.rows, "<f8").data).hexdigest()
         _LOGS[log] = f"{rows} {log.counts.tolist()} {log.lower_is_better}"
