@@ -179,7 +179,7 @@ def _harmed(played: dict[str, Runs], groups: int) -> dict[str | None, float]:
             for kind, runs in played.items()
         }
         own, reference = (logs[f"{who}altered"] - logs[f"{who}fresh"] for who in ("", "reference "))
-        return own - reference if reference.mean() > 0 else own
+        return np.asarray(own - reference if reference.mean() > 0 else own)
 
     harms: dict[str | None, Floats] = {task: harm(task) for task in played["fresh"]}
     harms[None] = np.mean([*harms.values()], axis=0)
