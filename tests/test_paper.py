@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -84,6 +85,8 @@ def test_data_has_plain_names_and_the_scored_regret(board, core):
 @pytest.mark.parametrize("form", ["text", "csv", "markdown", "latex"])
 def test_a_choice_may_name_a_hidden_agent(board, form):
     table = board.table(form, agents=["uniform", "delayed-ucb1"], columns=["one", "moving"])
+    table, remarks = re.subn(r"The better is .*bonus.*", "", table)
+    assert remarks == (form != "csv")
     assert [part in table for part in ("delayed-ucb1", "moving", "thompson", "bonus", "still")] == [1, 1, 0, 0, 0]
     assert board.hidden == {"delayed-ucb1"}
 
