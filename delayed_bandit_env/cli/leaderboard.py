@@ -14,7 +14,6 @@ from delayed_bandit_env.cli.output import saved, show_result
 from delayed_bandit_env.cli.pictures import add_looks, draw
 from delayed_bandit_env.files import write_atomically
 from delayed_bandit_env.reporting.escapes import one_line
-from delayed_bandit_env.suites import SUITES
 
 if TYPE_CHECKING:
     from delayed_bandit_env.leaderboard import Board
@@ -48,9 +47,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def leaderboard(args: Namespace) -> None:
     """Rank agents on a suite, among its reference agents."""
     from delayed_bandit_env.leaderboard import leaderboard
-    from delayed_bandit_env.leaderboard.entries import file_name
+    from delayed_bandit_env.leaderboard.entries import file_name, load_entry
+    from delayed_bandit_env.leaderboard.scoring import default_suite
 
-    suite = suite_named(args.suite or _default_suite(args.results))
+    results = [*map(load_entry, args.results)]
+    suite = suite_named(args.suite or default_suite(results))
     scopes = dict.fromkeys(["overall", *(task.family for task in suite.tasks), *(task.name for task in suite.tasks)])
     for column in args.columns or ():  # before the work, not after it
         checks.one_of("column", column, scopes)
@@ -60,7 +61,7 @@ def leaderboard(args: Namespace) -> None:
             raise InputError("--curves needs --plot, which names the file")
     with workers_for(args) as workers:
         options = {
-            "results": args.results,
+            "results": results,
             "runs": args.runs,
             "out": args.out,
             "rerun": args.rerun,
@@ -89,13 +90,6 @@ def leaderboard(args: Namespace) -> None:
         draw(args, board.plot, **choice)
     else:
         draw(args, partial(board.plot_curves, args.curves), agents=args.show)
-
-
-def _default_suite(results: list[Path]) -> str:
-    """A file may choose only a built-in suite, because any other name would import code."""
-    from delayed_bandit_env.leaderboard import load_entry
-
-    return name if results and (name := load_entry(results[0]).suite.name) in SUITES else "core-v2"
 
 
 def write_reports(board: "Board", stem: Path) -> None:

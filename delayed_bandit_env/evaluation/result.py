@@ -17,8 +17,6 @@ from delayed_bandit_env.reporting.widths import Width
 if TYPE_CHECKING:
     import polars as pl
 
-__all__ = ["MEMORISED", "Result"]
-
 
 class Result(Runs):
     """One agent on one environment. Arrays have a row for each run, and curves a column for each checkpoint.

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from delayed_bandit_env.evaluation.regrets import field_of
 from delayed_bandit_env.leaderboard.selection import Selection
 from delayed_bandit_env.reporting.escapes import as_csv
 from delayed_bandit_env.reporting.statistics import estimate
@@ -24,7 +25,7 @@ def tidy_csv(shown: Selection) -> str:
 
 def as_data(shown: Selection) -> dict[str, Any]:
     board = shown.board
-    regret = "dynamic_regret" if board.measure == "dynamic regret" else "pseudo_regret"
+    regret = field_of(board.measure)
 
     def rows(scope: str) -> list[dict[str, Any]]:
         found = []

@@ -14,7 +14,7 @@ from delayed_bandit_env.evaluation.job import Tick
 from delayed_bandit_env.leaderboard.altering import altered
 from delayed_bandit_env.leaderboard.entries import Entry, Failed, Played
 from delayed_bandit_env.leaderboard.scoring import play_runs
-from delayed_bandit_env.leaderboard.shares import SHIFT, combine, log_share, share
+from delayed_bandit_env.leaderboard.shares import SHIFT, log_share, overall, share
 from delayed_bandit_env.players import Player, as_player
 from delayed_bandit_env.protocols import Floats
 from delayed_bandit_env.suites import SUITES, Suite, Task
@@ -80,10 +80,8 @@ class _Trial:
         return int(self.rng.integers(2**60, 2**61))
 
     def score(self, runs: Runs) -> float:
-        families: dict[str, list[Floats]] = {}
-        for name, (regrets, uniform) in runs.items():
-            families.setdefault(self.suite.task(name).family, []).append(share(regrets, uniform).mean(keepdims=True))
-        return float(combine([*families.values()], self.suite.scoring).mean())
+        shares = [(self.suite.task(name), share(*own).mean(keepdims=True)) for name, own in runs.items()]
+        return float(overall(shares, self.suite.scoring).mean())
 
 
 def _repeats(task: Task) -> int:

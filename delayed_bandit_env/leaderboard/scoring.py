@@ -14,7 +14,7 @@ from delayed_bandit_env.checks import explain
 from delayed_bandit_env.evaluation import evaluate, scheduling
 from delayed_bandit_env.evaluation.evaluate import even_checkpoints
 from delayed_bandit_env.evaluation.job import Tick
-from delayed_bandit_env.evaluation.result import MEMORISED
+from delayed_bandit_env.evaluation.runs import MEMORISED
 from delayed_bandit_env.evaluation.workers import ExecutorError
 from delayed_bandit_env.leaderboard.board import Board
 from delayed_bandit_env.leaderboard.entries import (
@@ -50,6 +50,11 @@ def reference_entries(suite: str | Suite) -> list[Entry]:
     return [load_entry(path) for path in sorted((REFERENCE / suite.name).glob("*.json"))]
 
 
+def default_suite(results: Sequence[Entry]) -> str:
+    """A file may choose only a built-in suite, because any other name would import code."""
+    return next((entry.suite.name for entry in results if entry.suite.name in SUITES), "core-v2")
+
+
 def leaderboard(
     suite: str | Suite | None = None,
     agents: Sequence[AgentLike] = (),
@@ -73,7 +78,7 @@ def leaderboard(
         all_settings: show each published algorithm both as published and tuned, and not only the better.
     """
     given = [entry if isinstance(entry, Entry) else load_entry(entry) for entry in results]
-    suite = as_suite(suite or next((entry.suite.name for entry in given if entry.suite.name in SUITES), "core-v2"))
+    suite = as_suite(suite or default_suite(given))
     runs = suite.runs if runs is None else checks.whole("runs", runs, 2, suite.runs)
     scheduling.count_jobs(jobs)
     record = describe_suite(suite)

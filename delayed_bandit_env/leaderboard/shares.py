@@ -1,12 +1,12 @@
 """From regrets to scores. Each function gives a number for each run: their mean is the figure, and their spread is
 that figure's (the delta method). So intervals and paired tests work on any score alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from delayed_bandit_env.protocols import Floats
-from delayed_bandit_env.suites import Scoring
+from delayed_bandit_env.suites import Scoring, Task
 
 SHIFT = 0.01
 """Added to a share before its logarithm is taken, so that a regret near 0 does not outweigh all others."""
@@ -29,3 +29,11 @@ def combine(families: Sequence[Sequence[Floats]], scoring: Scoring) -> Floats:
         return np.asarray(np.mean([np.mean(tasks, axis=0) for tasks in families], axis=0))
     logs = np.mean([np.mean([*map(log_share, tasks)], axis=0) for tasks in families], axis=0)
     return np.asarray(np.exp(logs.mean()) * (1 + logs - logs.mean()) - SHIFT)
+
+
+def overall(shares: Iterable[tuple[Task, Floats]], scoring: Scoring) -> Floats:
+    """`combine`, for tasks that are not yet sorted into their families."""
+    families: dict[str, list[Floats]] = {}
+    for task, own in shares:
+        families.setdefault(task.family, []).append(own)
+    return combine([*families.values()], scoring)

@@ -70,10 +70,10 @@ def verify(
     steps = count * sum(task.horizon for task in suite.tasks) + fresh_runs * freshness.steps_a_run(entry, suite)
     with progress_bar(steps, progress) as tick:
         for task in suite.tasks:
-            runs = sorted(random.sample(range(entry.runs), count))
-            again = play_task(player, suite, task.name, runs, progress=tick, **options)
             if player.built_in and entry.results[task.name].status == "cannot play":
                 continue  # no score is claimed, and a later release may have taught the agent to play it
+            runs = sorted(random.sample(range(entry.runs), count))
+            again = play_task(player, suite, task.name, runs, progress=tick, **options)
             if difference := _compare(entry.results[task.name], again, runs, suite.scoring):
                 differences.append(f"{task.name}: {difference}")
         if differences or not fresh:

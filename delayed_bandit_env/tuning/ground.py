@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation import evaluate_many
 from delayed_bandit_env.evaluation.job import Tick
-from delayed_bandit_env.leaderboard.shares import combine, share
+from delayed_bandit_env.leaderboard.shares import overall, share
 from delayed_bandit_env.needs import CannotPlay
 from delayed_bandit_env.players import Player
 from delayed_bandit_env.protocols import Floats
@@ -74,11 +74,9 @@ class Ground:
 
     def scores(self, shares: Shares) -> Floats:
         """As a leaderboard would give them: a number for each run."""
-        families: dict[str, list[Floats]] = {}
-        for task in self.tasks:
-            if task.name not in self.left_out:
-                families.setdefault(task.family, []).append(shares[task.name])
-        return np.asarray(combine([*families.values()], self.scoring))
+        return overall(
+            [(task, shares[task.name]) for task in self.tasks if task.name not in self.left_out], self.scoring
+        )
 
     def estimate(self, shares: Shares) -> Estimate:
         """Tasks are independent, so their variances add up. The few runs alone would give a far rougher interval."""
