@@ -10,10 +10,7 @@ import numpy as np
 
 from delayed_bandit_env.compilation import cold, compilable, hot
 from delayed_bandit_env.game.ledger import NONE, Ledger
-from delayed_bandit_env.protocols import LEAST_SUCCESS, Floats, Ints
-
-Matrix = np.ndarray[tuple[int, int], np.dtype[np.float64]]
-Cube = np.ndarray[tuple[int, int, int], np.dtype[np.float64]]
+from delayed_bandit_env.protocols import LEAST_SUCCESS, Cube, Floats, Ints, Matrix
 
 FAILURE, SUCCESS = range(2)
 EARLY, LATE = range(2)

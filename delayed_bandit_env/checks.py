@@ -27,6 +27,10 @@ class InputError(ValueError):
         return str(self.args[0]).format(*self.args[1:]) if len(self.args) > 1 else super().__str__()
 
 
+class ArgumentError(InputError, TypeError):
+    """Arguments that do not fit a signature. Libraries that try keywords on `gym.make` catch `TypeError`."""
+
+
 class ArmError(InputError):
     """`ArmError(arm, n_arms)`."""
 

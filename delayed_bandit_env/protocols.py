@@ -9,6 +9,8 @@ from delayed_bandit_env import checks
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
+Matrix = np.ndarray[tuple[int, int], np.dtype[np.float64]]
+Cube = np.ndarray[tuple[int, int, int], np.dtype[np.float64]]
 
 LEAST_SUCCESS = 0.5
 """A reward from here up is a success, and any other a failure."""

@@ -7,6 +7,7 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.suites import Task
 
 FAMILIES = ("stochastic", "biased", "changing")
+LONGEST = 100_000
 
 
 def random_task(number: int) -> Task:
@@ -18,8 +19,8 @@ def random_task(number: int) -> Task:
     ['stochastic', 'biased', 'changing']
     """
     rng, family = np.random.default_rng(checks.whole("a task's number", number)), FAMILIES[number % 3]
-    n_arms = round(2 * 100 ** (rng.random() ** 1.4))
-    horizon = round(log_uniform(rng, max(200, 10 * n_arms), 100_000))
+    n_arms = _draw_arms(rng)
+    horizon = round(log_uniform(rng, max(200, 10 * n_arms), LONGEST))
     if family == "changing":
         rewards = changing_rewards(rng, n_arms, horizon)
     else:
@@ -27,6 +28,15 @@ def random_task(number: int) -> Task:
     scale = log_uniform(rng, 0.003, 0.2) * horizon
     delay = (biased_delay if family == "biased" else plain_delay)(rng, scale, n_arms)
     return Task(f"task-{number}", rewards, horizon, delay, family)
+
+
+def arms_of(number: int) -> int:
+    """How many that task has, at a fraction of its cost."""
+    return _draw_arms(np.random.default_rng(number))
+
+
+def _draw_arms(rng: Generator) -> int:
+    return int(round(2 * 100 ** (rng.random() ** 1.4), 0))
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:

@@ -1,5 +1,6 @@
 """Text forms such as `lossy(exponential(50), p=0.2)`: parsed, never evaluated."""
 
+import functools
 import inspect
 import re
 from collections.abc import Callable, Mapping
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from delayed_bandit_env.checks import MAX_NESTING, MAX_TEXT, InputError
+from delayed_bandit_env.checks import MAX_NESTING, MAX_TEXT, ArgumentError, InputError
 
 Lookup = Callable[[str], Callable[..., Any]]
 
@@ -16,6 +17,7 @@ _NAME = r"[^\W\d][\w.:/\\-]*"
 _TOKEN = re.compile(rf"""{_NUMBER}|{_NAME}|'[^']*'|"[^"]*"|\S""")
 _CONSTANTS = {"true": True, "false": False, "none": None}
 _END = "the end"
+_signature_of_class = functools.lru_cache(inspect.signature)
 
 
 def parse(text: str, lookup: Lookup) -> Any:
@@ -30,11 +32,11 @@ def parse(text: str, lookup: Lookup) -> Any:
 
 def build(name: str, constructor: Callable[..., Any], /, *args: object, **kwargs: object) -> Any:
     """Call `constructor`, and report arguments that do not fit it as bad input."""
-    signature = inspect.signature(constructor)
+    signature = (_signature_of_class if isinstance(constructor, type) else inspect.signature)(constructor)
     try:
         signature.bind(*args, **kwargs)
     except TypeError as error:
-        raise InputError(f"{name}: {error}. Its form is {usage(name, constructor)}") from None
+        raise ArgumentError(f"{name}: {error}. Its form is {usage(name, constructor)}") from None
     return constructor(*args, **kwargs)
 
 

@@ -1,6 +1,7 @@
 """The contract that every registered environment keeps."""
 
 import pickle
+from itertools import product
 
 import gymnasium as gym
 import numpy as np
@@ -12,11 +13,11 @@ from delayed_bandit_env import InputError
 from delayed_bandit_env.envs.presets import PRESETS
 from delayed_bandit_env.envs.registration import ENVIRONMENTS
 
-FORMS = ["summary", "flat", "sets"]
+FORMS = ["summary", "flat", "sets", "arms"]
+ONE_TASK = [name for name in ENVIRONMENTS if name != "DelayedTasks-v0"]
 
 
-@pytest.mark.parametrize("form", FORMS)
-@pytest.mark.parametrize("name", ENVIRONMENTS)
+@pytest.mark.parametrize(("name", "form"), [*product(ONE_TASK, FORMS), ("DelayedTasks-v0", "arms")])
 def test_gymnasiums_checker(name, form):
     env = gym.make(name, observation=form)
     check_env(env.unwrapped)
@@ -25,7 +26,7 @@ def test_gymnasiums_checker(name, form):
 
 @pytest.mark.parametrize(
     ("name", "form"),
-    [*((name, "flat") for name in ENVIRONMENTS), *((name, form) for name in PRESETS for form in FORMS[::2])],
+    [*((name, "flat") for name in ONE_TASK), *product(PRESETS, ["summary", "sets", "arms"])],
 )
 def test_a_whole_episode_with_a_pickle_in_the_middle(name, form):
     env, twin = gym.make(name, observation=form), None

@@ -26,7 +26,7 @@ EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 LAYERS = [
     {"baselines", "checks", "files", "needs", "protocols", "text"},
     {"compilation", "reporting"},
-    {"processes", "delays", "rewards", "game", "logs"},
+    {"processes", "delays", "rewards", "game", "logs", "evidence"},
     {"agents", "envs", "random_tasks", "suites"},
     {"players"},
     {"wrappers"},

@@ -113,7 +113,7 @@ def test_a_long_seed_is_not_its_last_64_bits():
     [
         ({"seed": 1, "options": {"delay": 0, "nonsense": 1}}, "no option 'delay' or 'nonsense'"),
         ({"options": "delay"}, "must be a dict"),
-        ({"options": {"reset_mask": np.array([True, False, True])}}, "reset_mask"),
+        ({"options": {"reset_mask": np.zeros(3, bool)}}, "reset_mask"),
         ({"options": {"reset_mask": np.array([True])}}, "reset_mask"),
         ({"seed": -1}, "seed must be at least 0"),
         ({"seed": [1, 2, -3]}, "seed must be"),

@@ -6,7 +6,7 @@ import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
 from delayed_bandit_env import InputError
-from delayed_bandit_env.envs import vector
+from delayed_bandit_env.envs import copies, vector
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from delayed_bandit_env.envs import vector
     ],
 )
 def test_step_for_step_equal_to_sync_vector_env(name, settings, monkeypatch):
-    monkeypatch.setattr(vector, "BLOCK_CELLS", 700)
+    monkeypatch.setattr(copies, "BLOCK_CELLS", 700)
     native, sync = (gym.make_vec(name, 9, mode, horizon=45, **settings) for mode in (None, "sync"))
     assert isinstance(native, vector.DelayedBanditVectorEnv)
     assert native.observation_space == sync.observation_space

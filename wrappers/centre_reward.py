@@ -14,10 +14,10 @@ class RunningCentre:
         self.unpaid: Any = 0
         """Pulls of this episode."""
 
-    def centred(self, paid: Any, arrivals: Any, pays_all: bool) -> Any:
-        """One step's pay, less the mean for each pull that it is for: those that arrived, or all that are unpaid."""
-        self.unpaid = self.unpaid + np.ones_like(paid)
-        count = self.unpaid if pays_all else arrivals
+    def centred(self, paid: Any, pulls: Any, arrivals: Any, pays_all: Any) -> Any:
+        """An action's pay, less the mean for each pull that it is for: those that arrived, or all that are unpaid."""
+        self.unpaid = self.unpaid + pulls
+        count = np.where(pays_all, self.unpaid, arrivals)
         self.unpaid = self.unpaid - count
         self.total += float(np.sum(paid))
         self.count += float(np.sum(count))
@@ -45,6 +45,6 @@ class CentreReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorA
 
     def step(self, action: SupportsIndex) -> Any:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        pays_all = terminated or getattr(self.unwrapped, "reward", "") == "immediate"
-        centred = self.centre.centred(float(reward), len(info["feedback"]), pays_all)
+        pays_all = terminated or getattr(self.unwrapped, "reward", "delayed") != "delayed"
+        centred = self.centre.centred(float(reward), info.get("steps", 1), len(info["feedback"]), pays_all)
         return observation, float(centred), terminated, truncated, info

@@ -38,7 +38,7 @@ class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         self._arms = env.action_space if isinstance(env.action_space, gym.spaces.Discrete) else None
         self._n_arms = 1 if self._arms is None else int(self._arms.n)
         self.delay.check_arms(self._n_arms)
-        self._in_flight = Timetable(MAX_HORIZON)
+        self._in_flight = Timetable()
         self._last_generator: np.random.Generator | None = None
         self._seed = self._episode = 0
 
@@ -48,7 +48,7 @@ class DelayReward(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorAr
         (self._seed, self._episode), self._last_generator = upcoming, self.np_random
         keys = noise.episode_keys(np.array([self._seed], np.uint64), self._episode)
         self._block = Block(noise.branch(keys, _OWN_STREAM), self._n_arms, MAX_HORIZON)
-        self._in_flight.reset()
+        self._in_flight.reset(MAX_HORIZON)
         self._step, self._unpaid = 0, 0.0
         return observation, {**info, "feedback": ()}
 

@@ -8,6 +8,7 @@ import numpy as np
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.compilation.primitives import checked_arm
 from delayed_bandit_env.envs import observations
+from delayed_bandit_env.envs.arrivals import Arrivals
 from delayed_bandit_env.envs.env import DelayedBanditEnv, ResetNeeded
 from delayed_bandit_env.envs.summary import UndelayedSummary
 from delayed_bandit_env.protocols import Feedback, Problem
@@ -46,6 +47,8 @@ class Undelay(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
             env.unwrapped.observation_space
         ):
             raise InputError("Undelay needs a delayed bandit; put observation wrappers outside it")
+        if env.unwrapped.hold or env.unwrapped.observation == "arms":
+            raise InputError('Undelay takes neither hold nor observation="arms", which are made for delayed rewards')
         self._bandit, self._form = env.unwrapped.bandit, env.unwrapped.observation
         self._shape = observations.shaper(self._form, self._bandit.n_arms)
         self._learner = _Learner()
@@ -74,4 +77,4 @@ class Undelay(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
         feedback = learner.feedback
         observation = observations.as_set(feedback) if self._form == "sets" else self._shape(learner.view.summary)
         paid = feedback[0].reward if feedback else 0.0
-        return observation, paid, terminated, truncated, {**info, "feedback": feedback, "pulls": self._pulls}
+        return observation, paid, terminated, truncated, {**info, "feedback": Arrivals(feedback), "pulls": self._pulls}

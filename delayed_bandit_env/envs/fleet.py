@@ -1,115 +1,159 @@
 """Many episodes stepped in one compiled call."""
 
-from collections.abc import Iterator
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
-from delayed_bandit_env.compilation import compilable, hot
-from delayed_bandit_env.compilation.primitives import FloatBuffer, checked_arm, clone
+from delayed_bandit_env.compilation import cold, compilable, hot
+from delayed_bandit_env.compilation.primitives import checked_arm, clone
 from delayed_bandit_env.envs.episode import Episode
-from delayed_bandit_env.envs.summary import Summariser, Summary
+from delayed_bandit_env.envs.inbox import Inbox
+from delayed_bandit_env.envs.stakes import Stakes
+from delayed_bandit_env.evidence.rows import Cells
 from delayed_bandit_env.game.game import Stretch
 from delayed_bandit_env.game.scores import Scores
-from delayed_bandit_env.protocols import Feedback, Floats, Ints
+from delayed_bandit_env.protocols import Cube, Floats, Ints, Matrix
 
 E = TypeVar("E", bound=Episode)
+S = TypeVar("S", bound=Stretch)
+Flags = NDArray[np.bool_]
 
 
 @compilable
-class Fleet(Generic[E]):
-    """Its arrays are shared with its compiled twin, which writes each step's outcome into them."""
+class Fleet(Generic[E, S]):
+    """Its arrays are shared with its compiled twin, which writes each action's outcome into them."""
 
     prototype: E
     episodes: list[E]
-    summariser: Summariser
-    cells: Summary
+    first_stretch: S
+    stretches: list[S]
+    inbox: Inbox
+    scores: Scores
+    cells: Cells
+    most_actions: int
+    # For each copy:
+    runs: Ints
+    """Its row in its stretch."""
+    points: Ints
+    """Its next checkpoint."""
+    actions: Ints
+    """How many it has taken."""
+    steps: Ints
+    """How many the latest one lasted."""
     paid: Floats
+    terminated: Flags
+    truncated: Flags
+    waiting: Flags
+    """Whether its action has run past the end of its stretch."""
+    unfinished: int
+    """How many are waiting."""
+    ended: int
+    """How many have ended, and not begun again."""
 
-    def __init__(self, prototype: E, copies: int) -> None:
-        self.prototype, self.episodes = prototype, []
-        self.summariser = Summariser(prototype.game.n_arms, prototype.game.horizon, copies)
-        self.cells, self.paid = np.zeros(copies * self.summariser.size, np.float32), np.zeros(copies)
+    def __init__(self, prototype: E, stretch: S, inbox: Inbox, scores: Scores, most_actions: int) -> None:
+        self.prototype, self.episodes, self.first_stretch, self.stretches = prototype, [], stretch, []
+        self.inbox, self.scores, self.most_actions = inbox, scores, most_actions
+        self.cells, self.paid = np.zeros(inbox.copies * inbox.size, np.float32), np.zeros(inbox.copies)
+        self.runs, self.points, self.actions, self.steps = np.zeros((4, inbox.copies), np.int64)
+        self.terminated, self.truncated, self.waiting = np.zeros((3, inbox.copies), np.bool_)
+        self.unfinished = self.ended = 0
 
-    def reset(self) -> None:
-        self.cells.fill(0)
-        self.summariser.reset()
-        while len(self.episodes) < len(self.paid):
+    def build(self) -> None:
+        self.inbox.reset()
+        for _ in range(self.inbox.copies):
             self.episodes.append(clone(self.prototype))
-        for copy in range(len(self.paid)):
-            self.episodes[copy].reset()
+            self.stretches.append(self.first_stretch)
 
-    def step(self, stretch: Stretch, actions: Ints) -> FloatBuffer:
-        """The step's arrivals, in a new array."""
-        self._play(stretch, actions)
-        return self.summariser.arrivals[: self.summariser.used].copy()
+    def begin(self, stretch: S, copies: Ints, n_arms: int, horizon: int, bounded: bool, stakes: Matrix) -> None:
+        """Start these copies' episodes, on the rows of the stretch in turn."""
+        for run, copy in enumerate(copies):
+            self.stretches[copy], self.runs[copy] = stretch, run
+            self.episodes[copy].reset(
+                n_arms, horizon, Stakes(stakes[run, 0], stakes[run, 1], stakes[run, 2], stakes[run, 3])
+            )
+            for cell in range(copy * self.inbox.size, (copy + 1) * self.inbox.size):
+                self.cells[cell] = 0.0
+            self.inbox.begin(copy, n_arms, horizon, bounded, self.cells)
+            self.ended -= self.terminated[copy] or self.truncated[copy]
+            self.points[copy] = self.actions[copy] = self.steps[copy] = 0
+            self.terminated[copy] = self.truncated[copy] = self.waiting[copy] = False
 
-    def note(self, scores: Scores, point: int) -> None:
-        """Write down the totals so far, and a point of the curves for the copies that stand at that checkpoint."""
-        for copy in range(len(self.paid)):
-            game = self.episodes[copy].game
-            scores.note_totals(copy, game)
-            if game.steps == scores.checkpoints[point]:
-                scores.note_checkpoint(copy, point, game)
+    def load(self, stretch: S, copies: Ints) -> None:
+        for copy in copies:
+            self.stretches[copy] = stretch
 
     @hot
-    def _play(self, stretch: Stretch, actions: Ints) -> None:
+    def step(self, actions: Ints, n_actions: int) -> tuple[int, int]:
+        """How many copies are waiting, and how many have ended. One that has ended stands still."""
         for copy in range(len(actions)):  # all first, so that a bad action leaves every copy as it was
-            checked_arm(actions[copy], self.prototype.game.n_arms)
-        self.summariser.clear(self.cells)
+            if not 0 <= actions[copy] < n_actions and not (self.terminated[copy] or self.truncated[copy]):
+                checked_arm(actions[copy], n_actions)
+        self.inbox.clear(self.cells)
+        self.unfinished = 0
         for copy in range(len(actions)):
-            episode = self.episodes[copy]
-            if not episode.over:
-                self.paid[copy] = episode.step(stretch, copy, actions[copy], self.summariser, self.cells)
-        self.summariser.absorb(self.cells)
+            self.paid[copy], self.steps[copy] = 0.0, 0
+            if not (self.terminated[copy] or self.truncated[copy]):
+                self.episodes[copy].choose(actions[copy])
+                self._play(copy)
+        return self._finish()
 
+    @hot
+    def resume(self) -> tuple[int, int]:
+        """Go on with the waiting copies, which have been given their next stretch."""
+        self.unfinished = 0
+        for copy in range(len(self.waiting)):
+            if self.waiting[copy]:
+                self.waiting[copy] = False
+                self._play(copy)
+        return self._finish()
 
-class FeedbackBatch:
-    """Every copy's arrivals at one step. `batch[i]` is copy i's tuple of `Feedback`, built on demand.
+    @hot
+    def _play(self, copy: int) -> None:
+        episode, stretch, game = self.episodes[copy], self.stretches[copy], self.episodes[copy].game
+        while episode.held:
+            if game.steps == stretch.stop:
+                self.waiting[copy], self.unfinished = True, self.unfinished + 1
+                return
+            before = game.steps
+            episode.turn(stretch, self.runs[copy], copy, self.inbox, self.cells)
+            self.steps[copy] += game.steps - before
+            if game.steps == self.scores.checkpoints[self.points[copy]]:
+                self.scores.note_checkpoint(copy, self.points[copy], game)
+                self.points[copy] = min(self.points[copy] + 1, len(self.scores.checkpoints) - 1)
+        self.paid[copy], self.actions[copy] = episode.reward, self.actions[copy] + 1
+        if episode.over or self.actions[copy] == self.most_actions:
+            self._end(copy)
 
-    `env`, `step`, `arm` and `reward` are arrays over all the arrivals, in order of copy and then of step.
-    """
+    @cold
+    def _end(self, copy: int) -> None:
+        self.terminated[copy], self.truncated[copy] = self.episodes[copy].over, self.actions[copy] == self.most_actions
+        self.scores.note_totals(copy, self.episodes[copy].game)
+        self.ended += 1
 
-    def __init__(self, numbers: Floats, copies: int) -> None:
-        self._numbers, self._copies = numbers, copies
+    @hot
+    def _finish(self) -> tuple[int, int]:
+        if not self.unfinished:
+            self.inbox.absorb(self.cells)
+        return self.unfinished, self.ended
 
-    @property
-    def env(self) -> Ints:
-        return self._numbers[0::4].astype(np.int64)
+    @cold
+    def arrivals(self) -> Cube:
+        """Those of the latest action, as a `FeedbackBatch` has them."""
+        arrivals, counts, most = self.inbox.arrivals, np.zeros(len(self.paid), np.int64), 0
+        for place in range(0, self.inbox.used, 4):
+            counts[int(arrivals[place])] += 1
+            most = max(most, counts[int(arrivals[place])])
+        batch = np.full((len(self.paid), most, 3), -1.0)
+        for place in range(self.inbox.used - 4, -4, -4):
+            copy = int(arrivals[place])
+            counts[copy] -= 1
+            for column in range(3):
+                batch[copy, counts[copy], column] = arrivals[place + 1 + column]
+        return batch
 
-    @property
-    def step(self) -> Ints:
-        return self._numbers[1::4].astype(np.int64)
-
-    @property
-    def arm(self) -> Ints:
-        return self._numbers[2::4].astype(np.int64)
-
-    @property
-    def reward(self) -> Floats:
-        return self._numbers[3::4]
-
-    @property
-    def counts(self) -> Ints:
-        return np.bincount(self.env, minlength=self._copies)
-
-    def __len__(self) -> int:
-        return self._copies
-
-    def __getitem__(self, copy: int) -> tuple[Feedback, ...]:
-        copy = range(self._copies)[copy]
-        first, last = np.searchsorted(self._numbers[0::4], [copy, copy + 1])
-        rows = self._numbers.reshape(-1, 4)[first:last].tolist()
-        return tuple(Feedback(int(step), int(arm), reward) for _, step, arm, reward in rows)
-
-    def __iter__(self) -> Iterator[tuple[Feedback, ...]]:
-        return (self[copy] for copy in range(self._copies))
-
-    def __array__(self, dtype: object = None, copy: object = None) -> Any:
-        return np.fromiter(self, dtype=object, count=self._copies)
-
-    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
-        return FeedbackBatch, (self._numbers, self._copies)
-
-    # It stands in for `SyncVectorEnv`'s array of tuples, and Gymnasium's DictInfoToList asserts that type.
-    __class__ = property(lambda self: np.ndarray)
+    @hot
+    def reveal(self, cells: Cells) -> None:
+        for copy in range(len(self.paid)):
+            start = copy * (len(cells) // len(self.paid))
+            self.episodes[copy].reveal(self.stretches[copy], self.runs[copy], cells, start)

@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium as gym
 
 from delayed_bandit_env.envs.presets import PRESETS
+from delayed_bandit_env.envs.rules import TASKS
 from delayed_bandit_env.suites import SUITES
 
 
@@ -18,7 +19,9 @@ def _task_ids() -> dict[str, dict[str, Any]]:
     return ids
 
 
-ENVIRONMENTS = {preset: {"preset": preset} for preset in PRESETS} | _task_ids()
+ENVIRONMENTS = (
+    {preset: {"preset": preset} for preset in PRESETS} | {TASKS: {"preset": TASKS, "observation": "arms"}} | _task_ids()
+)
 
 
 def register_environments() -> None:

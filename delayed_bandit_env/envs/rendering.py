@@ -22,10 +22,10 @@ class History:
         self.recent: deque[tuple[int, float | None]] = deque(maxlen=WINDOW)
         self.arrivals: tuple[Feedback, ...] = ()
 
-    def record(self, arm: int, arrivals: tuple[Feedback, ...]) -> None:
-        self.steps += 1
-        self.pulls[arm] += 1
-        self.recent.append((arm, None))
+    def record(self, arm: int, arrivals: tuple[Feedback, ...], steps: int = 1) -> None:
+        self.steps += steps
+        self.pulls[arm] += steps
+        self.recent.extend([(arm, None)] * min(steps, WINDOW))
         self.arrivals = arrivals
         for step, source, reward in arrivals:
             self.seen[source] += 1

@@ -8,6 +8,8 @@ import numpy as np
 
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.processes import noise
+from delayed_bandit_env.processes.noise import Keys
+from delayed_bandit_env.protocols import Ints
 
 
 def check_options(options: object, known: Collection[str] = ()) -> None:
@@ -41,3 +43,32 @@ def next_episode(generator: np.random.Generator, seed: int | None) -> tuple[int,
 def _is_unused(generator: np.random.Generator, seed: int) -> bool:
     """Whether it stands where `reset(seed=seed)` would put it."""
     return generator.bit_generator.state == np.random.PCG64(seed).state
+
+
+class CopySeeds:
+    """Copy i follows the vector environment's generator with its seed raised by i, unless it has a seed of its own."""
+
+    def __init__(self, copies: int) -> None:
+        self.seeds, self.episodes, self.ahead = np.zeros((3, copies), np.uint64)
+        """`ahead` counts the resets that a copy has had without the others."""
+        self.is_own = np.zeros(copies, np.bool_)
+        self.generator: np.random.Generator | None = None
+
+    def for_all(self, generator: np.random.Generator, seed: int | None, own: dict[int, int]) -> Keys:
+        first, episode = next_episode(generator, seed)
+        if generator is not self.generator:
+            self.generator, self.is_own[:], self.ahead[:] = generator, False, 0
+        self.seeds = np.where(self.is_own, self.seeds, first + np.arange(len(self.seeds), dtype=np.uint64))
+        self.episodes = np.where(self.is_own, self.episodes + 1, episode + self.ahead)
+        self._give(own)
+        return noise.episode_keys(self.seeds, self.episodes)
+
+    def for_some(self, copies: Ints, own: dict[int, int]) -> Keys:
+        self.episodes[copies] += 1
+        self.ahead[copies] += 1
+        self._give({copy: own[copy] for copy in copies.tolist() if copy in own})
+        return noise.episode_keys(self.seeds[copies], self.episodes[copies])
+
+    def _give(self, own: dict[int, int]) -> None:
+        for copy, seed in own.items():
+            self.seeds[copy], self.episodes[copy], self.is_own[copy] = seed, 0, True

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from delayed_bandit_env.compilation.interpreted import with_memoryviews
-from delayed_bandit_env.envs.episode import Episode, Solo
-from delayed_bandit_env.envs.summary import summary_size
-from delayed_bandit_env.game.bandit import Reel
+from delayed_bandit_env.envs.episode import Solo
+from delayed_bandit_env.envs.rules import Rules, Start
+from delayed_bandit_env.envs.stakes import CRITIC_WIDTH, Stakes
+from delayed_bandit_env.evidence.rows import Cells
 from delayed_bandit_env.game.tape import SimulatedTape
 
 if TYPE_CHECKING:
@@ -28,55 +29,66 @@ class Stepper:
 
     step: Callable[[int], tuple[float, int, bool]]
     arrival: Callable[[int], tuple[int, int, float]]
+    steps: Callable[[], int]
 
-    def __init__(self, episode: Episode) -> None:
-        self._solo: Solo | Native = Solo(episode)
-        self._n_arms, self.left, self._loaded = episode.game.n_arms, 0, 0
+    def __init__(self, rules: Rules) -> None:
+        self._solo: Solo | Native = Solo(rules.new_episode(), rules.new_inbox(1))
+        self._rules, self._counted = rules, -1
 
-    def reset(self, reel: Reel) -> None:
-        stretch = reel.advance(self._block_steps)  # first, because a user's process may raise
-        self._count_steps()
-        self._method("reset")()
-        self._reel, self._stretch, self.summary = reel, stretch, np.zeros(summary_size(self._n_arms), np.float32)
-        self._start_block()
+    def reset(self, start: Start) -> None:
+        bandit, reel = start.bandit, start.reel
+        block_steps = max(1, min(BLOCK_STEPS, BLOCK_CELLS // bandit.n_arms))
+        stretch = reel.advance(block_steps)  # first, because a user's process may raise
+        self._compile_if_worth_it()
+        self._reel, self._stretch, self._block_steps, self._counted = reel, stretch, block_steps, 0
+        self.cells = np.zeros(self._rules.cells, np.float32)
+        settings = bandit.n_arms, bandit.horizon, start.bounded, Stakes(*start.stakes[0].tolist()), self.cells
+        self._method("reset", *settings)(*settings)
+        self._bind()
 
     def load_block(self) -> None:
-        """Call it when `left`, which the caller counts down, is 0."""
+        """Call it when a step is unfinished."""
         self._stretch = self._reel.advance(self._block_steps)
-        self._count_steps()
-        self._start_block()
+        self._compile_if_worth_it()
+        self._bind()
 
     def regrets(self) -> tuple[float, float, float]:
         return self._method("regrets")()  # type: ignore[no-any-return]
 
-    @property
-    def _block_steps(self) -> int:
-        return max(1, min(BLOCK_STEPS, BLOCK_CELLS // self._n_arms))
+    def truth(self) -> Cells:
+        cells = np.zeros(self._rules.max_arms * CRITIC_WIDTH, np.float32)
+        self._on_stretch("reveal", cells)()
+        return cells.reshape(-1, CRITIC_WIDTH)
 
-    def _count_steps(self) -> None:
+    def _compile_if_worth_it(self) -> None:
+        """The rows of `"arms"` take so much arithmetic that it always is."""
         global _steps_played
-        _steps_played += self._loaded - self.left
-        if isinstance(self._solo, Solo) and self._loaded and _steps_played >= WORTH_COMPILING:
+        if self._counted >= 0:
+            _steps_played, self._counted = _steps_played + self.steps() - self._counted, self.steps()
+        worth_it = self._rules.observation == "arms" or (self._counted >= 0 and _steps_played >= WORTH_COMPILING)
+        if worth_it and isinstance(self._solo, Solo):
             from delayed_bandit_env.compilation.native import JIT_IS_OFF, twin_of
 
             if not JIT_IS_OFF:
                 self._solo = twin_of(self._solo)
 
-    def _start_block(self) -> None:
-        self.left = self._loaded = self._stretch.stop - self._stretch.start
-        self._bind()
-
     def _bind(self) -> None:
         if isinstance(self._solo, Solo):
             if isinstance(self._stretch.tape, SimulatedTape):
                 self._stretch.tape.toss_ahead()
-            self.step = partial(self._solo.step, with_memoryviews(self._stretch), self.summary.data)  # type: ignore[arg-type]
+            self._held: Any = with_memoryviews(self._stretch)
         else:
             from delayed_bandit_env.compilation.native import twin_of
 
-            stretch = twin_of(self._stretch)
-            self.step = partial(self._method("step", stretch, self.summary, 0), stretch.handle, self.summary)
-        self.arrival = self._method("arrival", 0)
+            self._held = twin_of(self._stretch)
+        self.step = self._on_stretch("step", self.cells, 0)
+        self.arrival, self.steps = self._method("arrival", 0), self._method("steps")
+
+    def _on_stretch(self, name: str, cells: Cells, *examples: object) -> Callable[..., Any]:
+        """A method with its first two arguments filled in."""
+        if isinstance(self._solo, Solo):
+            return partial(getattr(self._solo, name), self._held, cells.data)
+        return partial(self._solo.method(name, self._held, cells, *examples), self._held.handle, cells)
 
     def _method(self, name: str, *examples: object) -> Callable[..., Any]:
         solo = self._solo
@@ -84,9 +96,9 @@ class Stepper:
 
     def __getstate__(self) -> dict[str, Any]:
         solo = self._solo if isinstance(self._solo, Solo) else self._solo.to_python()
-        return {name: value for name, value in vars(self).items() if not callable(value)} | {"_solo": solo}
+        return {name: own for name, own in vars(self).items() if not callable(own)} | {"_solo": solo, "_held": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if self._loaded:
+        if self._counted >= 0:
             self._bind()

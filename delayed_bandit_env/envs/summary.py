@@ -1,16 +1,15 @@
 """The summary observation: where each of its numbers lies, and what it means."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from delayed_bandit_env.compilation import cold, compilable, hot
-from delayed_bandit_env.compilation.primitives import FloatBuffer, doubled, float_buffer
+from delayed_bandit_env.compilation.primitives import FloatBuffer, float_buffer
+from delayed_bandit_env.envs.inbox import Inbox
+from delayed_bandit_env.evidence.rows import Cells
 
 FEATURES = ("arrived", "arrived_sum", "mean", "mean_per_pull", "observed", "pending", "time")
 """In this order, each with a number for every arm. The time is one number."""
 ARRIVED, ARRIVED_SUM, MEAN, MEAN_PER_PULL, OBSERVED, PENDING, TIME = range(len(FEATURES))
-
-Summary = NDArray[np.float32]
 
 
 def summary_size(n_arms: int) -> int:
@@ -25,69 +24,44 @@ def places(n_arms: int) -> dict[str, slice]:
 
 
 @compilable
-class Summariser:
-    """The seat of one or more copies of a game. It hears their arrivals, and keeps their summaries up to date.
-
-    A step is `clear`, then `choose`, a turn and `count_pull` for each copy, then `absorb`. Updating in such passes
-    spares the processor a guess at each copy's number of arrivals. `cells` has the flat summaries end to end.
-    """
+class Summariser(Inbox):
+    """Keeps the flat summaries of one or more copies up to date."""
 
     n_arms: int
     horizon: int
-    copies: int
-    size: int
     pulls: FloatBuffer
     seen: FloatBuffer
     sums: FloatBuffer
-    copy: int
-    arm: int
-    arrived: float
-    """The sum of this copy's arrivals."""
-    arrivals: FloatBuffer
-    """The copy, the step, the arm and the reward of each of this step's arrivals, in its first `used` places."""
-    used: int
 
     def __init__(self, n_arms: int, horizon: int, copies: int = 1) -> None:
         self.n_arms, self.horizon, self.copies, self.size = n_arms, horizon, copies, summary_size(n_arms)
 
     @cold
     def reset(self) -> None:
+        super().reset()
         size = self.copies * self.n_arms
         self.pulls, self.seen, self.sums = float_buffer(size), float_buffer(size), float_buffer(size)
-        self.arrivals, self.used = float_buffer(64), 0
 
     @hot
-    def clear(self, cells: Summary) -> None:
+    def begin(self, copy: int, n_arms: int, horizon: int, bounded: bool, cells: Cells) -> None:
+        for tally in range(copy * n_arms, (copy + 1) * n_arms):
+            self.pulls[tally] = self.seen[tally] = self.sums[tally] = 0.0
+
+    @hot
+    def clear(self, cells: Cells) -> None:
         while self.used:
             self.used -= 4
             cell = int(self.arrivals[self.used]) * self.size + int(self.arrivals[self.used + 2])
             cells[cell + ARRIVED * self.n_arms] = cells[cell + ARRIVED_SUM * self.n_arms] = 0.0
 
     @hot
-    def choose(self, copy: int, arm: int) -> None:
-        self.copy, self.arm, self.arrived = copy, arm, 0.0
-
-    @hot
-    def act(self, step: int) -> int:
-        return self.arm
-
-    @hot
-    def observe(self, step: int, arm: int, reward: float) -> None:
-        used = self.used
-        if used == len(self.arrivals):
-            self._make_room()
-        arrivals, self.used = self.arrivals, used + 4
-        arrivals[used], arrivals[used + 1], arrivals[used + 2], arrivals[used + 3] = self.copy, step, arm, reward
-        self.arrived += reward
-
-    @hot
-    def count_pull(self, steps: int, cells: Summary) -> None:
+    def count_pull(self, steps: int, cells: Cells) -> None:
         self.pulls[self.copy * self.n_arms + self.arm] += 1.0
         self._show_pulls(self.copy, self.arm, cells)
         cells[self.copy * self.size + TIME * self.n_arms] = steps / self.horizon
 
     @hot
-    def absorb(self, cells: Summary) -> None:
+    def absorb(self, cells: Cells) -> None:
         n_arms, arrivals, seen, sums, place = self.n_arms, self.arrivals, self.seen, self.sums, 0
         while place < self.used:
             copy, arm, reward = int(arrivals[place]), int(arrivals[place + 2]), arrivals[place + 3]
@@ -101,14 +75,10 @@ class Summariser:
             self._show_pulls(copy, arm, cells)
 
     @hot
-    def _show_pulls(self, copy: int, arm: int, cells: Summary) -> None:
+    def _show_pulls(self, copy: int, arm: int, cells: Cells) -> None:
         tally, cell = copy * self.n_arms + arm, copy * self.size + arm
         cells[cell + MEAN_PER_PULL * self.n_arms] = self.sums[tally] / self.pulls[tally]
         cells[cell + PENDING * self.n_arms] = (self.pulls[tally] - self.seen[tally]) / self.horizon
-
-    @cold
-    def _make_room(self) -> None:
-        self.arrivals = doubled(self.arrivals)
 
 
 class UndelayedSummary:

@@ -13,13 +13,17 @@ from delayed_bandit_env.suites import Task
 
 EnvLike = str | gym.Env[Any, Any] | Task | Bandit
 
-_CHANGE_NOTHING = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
-
 
 def make_env(name: str, **settings: Any) -> gym.Env[Any, Any]:
     """`gym.make`, with a misspelt name reported among this package's own."""
     name = name.removeprefix("delayed_bandit_env:")
     return gym.make(name if name in gym.registry else checks.one_of("environment", name, ENVIRONMENTS), **settings)
+
+
+def _changes_nothing(wrapper: Any) -> bool:
+    if type(wrapper) is gym.wrappers.TimeLimit and isinstance(wrapper.unwrapped, DelayedBanditEnv):
+        return bool(wrapper._max_episode_steps >= wrapper.unwrapped.rules.longest)  # as `gym.make(env.spec)` adds it
+    return type(wrapper) in (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 
 
 def as_bandit(env: EnvLike) -> Bandit:
@@ -29,10 +33,15 @@ def as_bandit(env: EnvLike) -> Bandit:
         return env.bandit()
     if isinstance(env, str):
         env = make_env(env)
-    while isinstance(env, gym.Wrapper) and type(env) in _CHANGE_NOTHING:
+    while isinstance(env, gym.Wrapper) and _changes_nothing(env):
         env = env.env
     if type(env) is DelayedBanditEnv:
-        return env.bandit
+        if isinstance(env.rules.source, Bandit):
+            return env.rules.source
+        raise InputError(
+            "DelayedTasks-v0 plays another task in each episode, so its runs have no one score."
+            " Use leaderboard for a suite, or evaluate on one task, such as random_task(0)"
+        )
     if isinstance(getattr(env, "unwrapped", None), DelayedBanditEnv):
         raise InputError(
             f"evaluate reads the tapes directly, and would ignore what {type(env).__name__} does. Pass the"

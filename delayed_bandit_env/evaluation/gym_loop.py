@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation.environments import as_bandit, make_env
 from delayed_bandit_env.needs import require
 from delayed_bandit_env.players import Description, as_agent, as_player, describe
@@ -29,8 +30,10 @@ def play(agent: Any, env: Any, seed: int = 0) -> Playthrough:
         described = describe(agent)
     if isinstance(env, str):
         env = make_env(env)
-    bandit = getattr(env.unwrapped, "bandit", None) or as_bandit(env)
+    if getattr(env.unwrapped, "hold", 0):
+        raise InputError("an agent acts at every step, and this environment holds its actions: make it without hold")
     env.reset(seed=seed)
+    bandit = getattr(env.unwrapped, "bandit", None) or as_bandit(env)
     require(described.needs, bandit.problem())
     agent.reset(bandit.problem(described), agent_rng(seed))
     arms: list[int] = []

@@ -40,29 +40,25 @@ class Lockstep(Job):
 
     def _play(self, seeds: Keys, tick: Tick, predictor: Predictor | None = None) -> list[Scores]:
         predictor = predictor or self.players[0].prototype
-        (scores,), envs = self.blank_scores(len(seeds)), self._environments(len(seeds))
+        envs = self._environments(len(seeds))
+        envs.keep_curves(self.checkpoints)
         observations, _ = envs.reset(seed=seeds.tolist())
-        keys, memory, steps = noise.agent_states(seeds)[:, 0], None, 0
-        for point, checkpoint in enumerate(self.checkpoints.tolist()):
-            for step in range(steps, checkpoint):
-                answer, memory = predictor.predict(observations, memory)
-                if np.ndim(answer) == 2:
-                    luck = noise.uniform(keys, np.full_like(keys, step))
-                    answer = _sample(np.asarray(answer), luck, self.bandit.n_arms)
-                observations = envs.step(answer)[0]
-                tick(len(seeds))
-            envs.note(scores, point)
-            if (steps := checkpoint) > scores.steps.max():  # a log has ended every run
-                break
+        keys, memory, actions = noise.agent_states(seeds)[:, 0], None, 0
+        while not envs.ended().all():
+            answer, memory = predictor.predict(observations, memory)
+            if np.ndim(answer) == 2:
+                luck = noise.uniform(keys, np.full_like(keys, actions))
+                answer = _sample(np.asarray(answer), luck, self.bandit.n_arms)
+            observations, actions = envs.step(answer)[0], actions + 1
+            tick(int(envs.copies.fleet.steps.sum()))
         if apart := predictor.kept_apart(memory, seeds.tolist()):
             return self._play(seeds, tick, apart)
-        scores.close(envs.reel)
-        return [scores]
+        return [envs.copies.closed_scores()]
 
     def _environments(self, copies: int) -> "DelayedBanditVectorEnv":
         from delayed_bandit_env.envs.vector import DelayedBanditVectorEnv
 
-        return DelayedBanditVectorEnv(copies, preset=self.bandit, observation=self.form)
+        return DelayedBanditVectorEnv(copies, "Disabled", preset=self.bandit, observation=self.form)
 
 
 def _sample(chances: Floats, luck: Floats, n_arms: int) -> Ints:

@@ -55,7 +55,7 @@ class Bandit:
         return Game(self.n_arms, self.horizon, OwnReward(), self.new_delivery())
 
     def new_delivery(self) -> Delivery:
-        return Timetable(self.horizon)
+        return Timetable()
 
     @property
     def delay_cdf(self) -> Floats:
@@ -132,7 +132,7 @@ class SimulatedReel:
         self.order = np.arange(bandit.n_arms)
         if bandit.shuffle:
             self.order = self.block.part(_ORDER).uniform_by_arm().argsort(axis=1)
-        totals, top_totals = self._expected_totals(keys)
+        totals, top_totals = self.totals, self.top_totals = self._expected_totals(keys)
         self.best = (self.order == totals.argmax(axis=1)[:, None]).argmax(axis=1)
         self.uniform_regret = (totals.max(axis=1, keepdims=True) - totals).mean(axis=1)
         self.uniform_dynamic_regret = (top_totals - totals).mean(axis=1)

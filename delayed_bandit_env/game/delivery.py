@@ -14,7 +14,7 @@ class Listener(Protocol):
 class Delivery(Protocol):
     """At each step there is one `post`, and then one `deliver`."""
 
-    def reset(self) -> None: ...
+    def reset(self, horizon: int) -> None: ...
 
     def post(self, step: int, arm: int, reward: float, delay: float) -> None: ...
 
@@ -37,7 +37,7 @@ class Ring:
         self.arms, self.rewards = int_buffer(slots), float_buffer(slots)
 
     @hot
-    def reset(self) -> None:
+    def reset(self, horizon: int) -> None:
         """No slot is read before it is written."""
 
     @hot
@@ -60,11 +60,12 @@ class Timetable:
     horizon: int
     due: Ledger
 
-    def __init__(self, horizon: int) -> None:
-        self.horizon, self.due = horizon, Ledger()
+    def __init__(self) -> None:
+        self.due = Ledger()
 
     @cold
-    def reset(self) -> None:
+    def reset(self, horizon: int) -> None:
+        self.horizon = horizon
         self.due.reset(0)
 
     @hot

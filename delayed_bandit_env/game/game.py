@@ -51,7 +51,7 @@ class Game:
 
     @cold
     def reset(self) -> None:
-        self.delivery.reset()
+        self.delivery.reset(self.horizon)
         self.steps, self.pulls = 0, float_buffer(self.n_arms)
         self.last_reward = self.total_reward = self.pseudo_regret = self.regret = self.dynamic_regret = 0.0
 

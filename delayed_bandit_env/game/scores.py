@@ -5,9 +5,7 @@ import numpy as np
 from delayed_bandit_env.compilation import compilable, hot
 from delayed_bandit_env.game.bandit import Reel
 from delayed_bandit_env.game.game import Game
-from delayed_bandit_env.protocols import Floats, Ints
-
-Matrix = np.ndarray[tuple[int, int], np.dtype[np.float64]]
+from delayed_bandit_env.protocols import Floats, Ints, Matrix
 
 
 @compilable
@@ -49,13 +47,13 @@ class Scores:
         for arm in range(game.n_arms):
             self.pulls[run, arm] = game.pulls[arm]
 
-    def close(self, reel: Reel) -> None:
-        """Add what only the tapes know, and put shuffled arms back in their listed order."""
-        played = self.steps / self.checkpoints[-1]  # a log may end a run early
-        self.uniform_regret[:] = played * reel.uniform_regret
-        self.uniform_dynamic_regret[:] = played * reel.uniform_dynamic_regret
+    def close(self, reel: Reel, rows: Ints | slice = slice(None)) -> None:
+        """Add what only the tapes of these rows know, and put shuffled arms back in their listed order."""
+        played = self.steps[rows] / self.checkpoints[-1]  # a log may end a run early
+        self.uniform_regret[rows] = played * reel.uniform_regret
+        self.uniform_dynamic_regret[rows] = played * reel.uniform_dynamic_regret
         if reel.order.ndim == 2:
-            np.put_along_axis(self.pulls, reel.order, self.pulls.copy(), axis=1)
+            self.pulls[rows] = np.take_along_axis(self.pulls[rows], reel.order.argsort(axis=1), axis=1)
 
     def put(self, first_run: int, part: "Scores") -> None:
         for name, rows in vars(part).items():
