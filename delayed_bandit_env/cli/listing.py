@@ -10,6 +10,8 @@ from delayed_bandit_env.cli.output import show_result
 from delayed_bandit_env.delays import Delay
 from delayed_bandit_env.envs.presets import PRESETS
 from delayed_bandit_env.envs.registration import ENVIRONMENTS
+from delayed_bandit_env.envs.rules import TASKS
+from delayed_bandit_env.envs.tasks import Tasks
 from delayed_bandit_env.processes.process import built_in
 from delayed_bandit_env.rewards import Rewards
 from delayed_bandit_env.suites import SUITES
@@ -29,10 +31,11 @@ def _forms(named: Mapping[str, Any], **extra: str) -> Rows:
 
 
 def _environments() -> Rows:
+    makers = {**PRESETS, TASKS: Tasks}
     return [
         {
             "name": name,
-            "about": _about(PRESETS[name]) if name in PRESETS else "{rewards}, {horizon:,} steps".format(**given),
+            "about": _about(makers[name]) if name in makers else "{rewards}, {horizon:,} steps".format(**given),
         }
         for name, given in ENVIRONMENTS.items()
     ]

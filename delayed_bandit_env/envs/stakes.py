@@ -41,7 +41,7 @@ def stakes_of(reel: SimulatedReel) -> Matrix:
     delay = _typical(bandit.draw_delays(sample), horizon)
     # An arm is pulled until it is known to be worse or its share of the horizon is used up, and then for a delay more.
     pulls = 1 / (n_arms / horizon + gaps * gaps / (2 * variance[:, None])) + 1 + delay[:, None] / n_arms
-    scale = (gaps * pulls).sum(axis=1) / 2 + drift / 2 + 0.01 * reel.uniform_dynamic_regret
+    scale = (gaps * pulls).sum(axis=1) + drift + 0.02 * reel.uniform_dynamic_regret
     columns = np.maximum(scale, 1e-9), np.sqrt(variance), delay, drift / np.maximum(reel.uniform_dynamic_regret, 1e-9)
     stakes: Matrix = np.empty((len(scale), len(columns)))
     for place, column in enumerate(columns):

@@ -1,6 +1,6 @@
 """An actor-critic for `observation="arms"`. It takes any number of arms, so one policy plays every task."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from gymnasium import spaces
@@ -16,26 +16,40 @@ _NEVER = -1e9
 """The logit of the padding."""
 
 
-class _Rows(BaseFeaturesExtractor):
-    """Each arm's row, with the critic's columns after it if there are any."""
+class Arms(NamedTuple):
+    """A batch's rows without the padding, which would be most of the work."""
 
+    rows: torch.Tensor
+    truth: torch.Tensor | None
+    """The critic's columns."""
+    places: torch.Tensor
+    """Of each row, in the batch by arms as one vector."""
+    shape: torch.Size
+
+    def padded(self, values: torch.Tensor, padding: float) -> torch.Tensor:
+        """Batch by arms, from a number for each row."""
+        return values.new_full((self.shape.numel(),), padding).index_copy(0, self.places, values).view(self.shape)
+
+
+class _Unpad(BaseFeaturesExtractor):
     def __init__(self, space: spaces.Space[Any]) -> None:
         rows = space["actor"] if isinstance(space, spaces.Dict) and "actor" in space.spaces else space
         if len(rows.shape or ()) != 2 or rows.shape[1] != WIDTH:  # type: ignore[index]
             raise InputError('TaskPolicy needs observation="arms", without wrappers that change its shape')
         super().__init__(space, WIDTH + CRITIC_WIDTH * (rows is not space))
 
-    def forward(self, observations: Any) -> Any:
-        return (
-            torch.cat([observations["actor"], observations["critic"]], 2)
-            if isinstance(observations, dict)
-            else observations
+    def forward(self, observations: Any) -> Arms:
+        rows, truth = (
+            (observations["actor"], observations["critic"]) if isinstance(observations, dict) else (observations, None)
         )
+        places = rows[..., MASK].flatten().nonzero()[:, 0]
+        truth = None if truth is None else truth.flatten(0, 1).index_select(0, places)
+        return Arms(rows.flatten(0, 1).index_select(0, places), truth, places, rows.shape[:2])
 
 
 def _network(inputs: int, width: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(
-        nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU(), nn.Linear(width, outputs)
+        nn.Linear(inputs, width), nn.ReLU(True), nn.Linear(width, width), nn.ReLU(True), nn.Linear(width, outputs)
     )
 
 
@@ -47,32 +61,20 @@ class TaskNetwork(nn.Module):
         self.latent_dim_pi, self.latent_dim_vf = max_arms, 1
         self.actor, self.critic = _network(WIDTH, width, 1), _network(inputs, width, 2)
 
-    def forward(self, rows: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        present = rows[..., MASK] > 0
-        arms = rows[present]  # the padding would double the work
-        return self._logits(arms, present), self._value(arms, present)
+    def forward(self, arms: Arms) -> tuple[torch.Tensor, torch.Tensor]:
+        return self.forward_actor(arms), self.forward_critic(arms)
 
-    def forward_actor(self, rows: torch.Tensor) -> torch.Tensor:
-        return self._logits(rows[rows[..., MASK] > 0], rows[..., MASK] > 0)
+    def forward_actor(self, arms: Arms) -> torch.Tensor:
+        return arms.padded(self.actor(arms.rows)[:, 0], _NEVER)
 
-    def forward_critic(self, rows: torch.Tensor) -> torch.Tensor:
-        return self._value(rows[rows[..., MASK] > 0], rows[..., MASK] > 0)
-
-    def _logits(self, arms: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
-        return _padded(self.actor(arms[:, :WIDTH])[:, 0], present, _NEVER)
-
-    def _value(self, arms: torch.Tensor, present: torch.Tensor) -> torch.Tensor:
+    def forward_critic(self, arms: Arms) -> torch.Tensor:
         """Where the true costs are known, it mostly has to guess each arm's share of the pulls that are left."""
-        share, rest = self.critic(arms).unbind(1)
-        value = _padded(rest, present, 0.0).sum(1) / present.sum(1)
-        if arms.shape[1] > WIDTH:
-            costs = _padded(arms[:, WIDTH + COST].expm1(), present, 0.0)
-            value = value - (_padded(share - arms[:, WIDTH + COST], present, _NEVER).softmax(1) * costs).sum(1)
+        share, rest = self.critic(arms.rows if arms.truth is None else torch.cat([arms.rows, arms.truth], 1)).unbind(1)
+        value = arms.padded(rest, 0).sum(1) / arms.padded(arms.rows[:, MASK], 0).sum(1)
+        if arms.truth is not None:
+            costs = arms.truth[:, COST]
+            value = value - (arms.padded(share - costs, _NEVER).softmax(1) * arms.padded(costs.expm1(), 0)).sum(1)
         return value[:, None]
-
-
-def _padded(values: torch.Tensor, present: torch.Tensor, padding: float) -> torch.Tensor:
-    return values.new_full(present.shape, padding).masked_scatter(present, values)
 
 
 class TaskPolicy(ActorCriticPolicy):
@@ -85,7 +87,7 @@ class TaskPolicy(ActorCriticPolicy):
 
     def __init__(self, *args: Any, width: int = 32, **kwargs: Any) -> None:
         self.width = width
-        super().__init__(*args, **{**kwargs, "features_extractor_class": _Rows})
+        super().__init__(*args, **{**kwargs, "features_extractor_class": _Unpad})
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return {**super()._get_constructor_parameters(), "width": self.width}

@@ -1,6 +1,7 @@
 """PPO on a task, with settings that work."""
 
 import io
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -63,14 +64,21 @@ def train(
         **recipe,
     )
     with progress_bar(steps, progress, "training") as tick:
-
-        def on_step(*_: object) -> bool:
-            tick(copies)
-            return True
-
-        model.learn(steps, callback=ConvertCallback(on_step))
+        learn(model, steps, lambda: tick(copies))
     if path is not None:
-        archive = io.BytesIO()
-        model.save(archive)
-        write_atomically(path, archive.getvalue())
+        save(model, path)
     return model
+
+
+def learn(model: PPO, steps: int, after_each_step: Callable[[], object]) -> None:
+    def on_step(*_: object) -> bool:
+        after_each_step()
+        return True
+
+    model.learn(steps, callback=ConvertCallback(on_step))
+
+
+def save(model: PPO, path: Path) -> None:
+    archive = io.BytesIO()
+    model.save(archive)
+    write_atomically(Path(path), archive.getvalue())
