@@ -9,6 +9,8 @@ from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.envs.env import DelayedBanditEnv
 from delayed_bandit_env.envs.registration import ENVIRONMENTS
 from delayed_bandit_env.game.bandit import Bandit
+from delayed_bandit_env.players.predictors import Setup
+from delayed_bandit_env.players.training_wrappers import setup_of
 from delayed_bandit_env.suites import Task
 
 EnvLike = str | gym.Env[Any, Any] | Task | Bandit
@@ -24,6 +26,11 @@ def _changes_nothing(wrapper: Any) -> bool:
     if type(wrapper) is gym.wrappers.TimeLimit and isinstance(wrapper.unwrapped, DelayedBanditEnv):
         return bool(wrapper._max_episode_steps >= wrapper.unwrapped.rules.longest)  # as `gym.make(env.spec)` adds it
     return type(wrapper) in (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
+
+
+def setup_behind(env: EnvLike) -> Setup:
+    """What a policy that says nothing of its training is given."""
+    return setup_of(env) if isinstance(env, gym.Env) else Setup()
 
 
 def as_bandit(env: EnvLike) -> Bandit:
@@ -45,6 +52,7 @@ def as_bandit(env: EnvLike) -> Bandit:
     if isinstance(getattr(env, "unwrapped", None), DelayedBanditEnv):
         raise InputError(
             f"evaluate reads the tapes directly, and would ignore what {type(env).__name__} does. Pass the"
-            " environment without it, or use play(agent, env), which steps through wrappers and subclasses"
+            " environment without it, or use play(agent, env), which steps through wrappers and subclasses."
+            " A policy's own wrappers go in TrainedPolicy(policy, wrap=...)"
         )
     raise InputError(f"evaluate needs one of this package's environments, its id or a Task, not {env!r:.80}")

@@ -11,11 +11,12 @@ from delayed_bandit_env import checks
 from delayed_bandit_env.checks import MAX_RUNS, InputError
 from delayed_bandit_env.evaluation import scheduling, tapes
 from delayed_bandit_env.evaluation.callbacks import Figure
-from delayed_bandit_env.evaluation.environments import EnvLike, as_bandit
+from delayed_bandit_env.evaluation.environments import EnvLike, as_bandit, make_env, setup_behind
 from delayed_bandit_env.evaluation.job import Job, Tick
 from delayed_bandit_env.evaluation.lockstep import Lockstep
 from delayed_bandit_env.evaluation.matches import Matches
 from delayed_bandit_env.evaluation.result import Result
+from delayed_bandit_env.evaluation.runs import UNREPEATABLE_MARK
 from delayed_bandit_env.game.scores import Scores
 from delayed_bandit_env.needs import require
 from delayed_bandit_env.players import as_player
@@ -51,8 +52,8 @@ def evaluate_many(
     """Score several agents, drawing each tape once. Run `i` depends only on `env`, `seed` and `i`.
 
     Args:
-        agents: each as text, an instance, a class or a factory; or a Stable-Baselines3 model, or a function
-            from a batch of observations to an action, or a row of chances, for each.
+        agents: each as text, an instance, a class or a factory; or a `TrainedPolicy`, a Stable-Baselines3 model,
+            or a function or torch module from observations to actions or chances (docs/policies.md).
             Instances and functions are copied, never changed.
         env: an environment of this package, its id, or a suite's `Task`.
         runs: how many, or a list of which ones.
@@ -65,6 +66,7 @@ def evaluate_many(
     """
     if isinstance(agents, str) or not agents:
         raise InputError("agents must be a list of at least one agent")
+    env = make_env(env) if isinstance(env, str) else env
     bandit = as_bandit(env)
     seeds = noise.run_seeds(seed, _run_numbers(runs))
     marks = _checkpoints(checkpoints, bandit.horizon, len(seeds))
@@ -73,12 +75,12 @@ def evaluate_many(
         require(player.needs, bandit.problem())
     if trace is not None and any(player.predicts for player in players):
         raise InputError("a model or a function has no figure to trace")
-    form = getattr(getattr(env, "unwrapped", None), "observation", "summary")
+    setup = setup_behind(env)
     results: dict[int, Result] = {}
     with no_exit(), scheduling.progress_bar(len(agents) * len(seeds) * bandit.horizon, progress) as tick:
         seated = [index for index, player in enumerate(players) if not player.predicts]
         work: list[tuple[list[int], Job]] = [
-            ([index], Lockstep(player, bandit, marks, form)) for index, player in enumerate(players) if player.predicts
+            ([index], Lockstep(player, bandit, marks, setup)) for index, player in enumerate(players) if player.predicts
         ]
         if seated:
             work.append(
@@ -95,7 +97,7 @@ def evaluate_many(
 def _result(job: Job, place: int, scores: Scores, seeds: Keys, met: str, traced: bool) -> Result:
     columns = {name: rows for name, rows in vars(scores).items() if name != "traces"}
     return Result(
-        agent=job.players[place].name,
+        agent=job.players[place].name + ("" if job.repeatable else UNREPEATABLE_MARK),
         environment=repr(job.bandit),
         tapes=met,
         seeds=seeds.tolist(),

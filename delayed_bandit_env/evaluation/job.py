@@ -22,6 +22,8 @@ class Job(ABC):
     """The most runs that one call should be given."""
     least_runs: int
     """Fewer are not worth a call of their own."""
+    repeatable = True
+    """False if the same run was seen to go two ways."""
 
     def __init__(self, players: list[Player], bandit: Bandit, checkpoints: Ints) -> None:
         self.players, self.bandit, self.checkpoints = players, bandit, checkpoints

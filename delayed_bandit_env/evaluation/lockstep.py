@@ -1,18 +1,22 @@
 """The job for a model or a function of observations: its runs step together, and each step is one prediction."""
 
+from collections.abc import Iterator
+from itertools import count, islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation.job import Job, Tick
+from delayed_bandit_env.evaluation.teams import Apart, Cast, Report, Together
 from delayed_bandit_env.game.bandit import Bandit
 from delayed_bandit_env.game.scores import Scores
-from delayed_bandit_env.players import Player
-from delayed_bandit_env.players.predictors import Predictor
+from delayed_bandit_env.players import Player, batches
+from delayed_bandit_env.players.generators import borrowed_globals
+from delayed_bandit_env.players.predictors import Predictor, Setup, Stage
+from delayed_bandit_env.players.relays import Wrapped
 from delayed_bandit_env.processes import noise
 from delayed_bandit_env.processes.noise import Keys
-from delayed_bandit_env.protocols import Floats, Ints
+from delayed_bandit_env.protocols import Ints, within_unit
 
 if TYPE_CHECKING:
     from delayed_bandit_env.envs.vector import DelayedBanditVectorEnv
@@ -20,49 +24,86 @@ if TYPE_CHECKING:
 BATCH_CELLS = 2**15
 """Runs by arms."""
 WORTH_A_PREDICTION = 1024
-"""Runs. A network answers for this many in little more time than for one."""
+"""Runs. A network answers for this many summaries in little more time than for one."""
+WORTH_ROWS = 512
+"""Runs by arms, where a decision costs much for each: with `observation="arms"` or `hold`."""
 WORTH_A_STEP = 32
-"""Runs, of a function that is called for each."""
+"""Runs, of a function or of wrappers that are called for each."""
+TRIAL_RUNS, TRIAL_DECISIONS = 8, 200
+TOGETHER, APART, APART_WITH_GLOBALS = range(3)
+"""How much care it takes to keep runs from affecting each other. Each is slower than the last."""
 
 
 class Lockstep(Job):
-    def __init__(self, player: Player, bandit: Bandit, checkpoints: Ints, form: str) -> None:
+    def __init__(self, player: Player, bandit: Bandit, checkpoints: Ints, offered: Setup) -> None:
         super().__init__([player], bandit, checkpoints)
-        self.form = player.prototype.observation_form() or form
-        self.batch_runs, self.least_runs = max(1, BATCH_CELLS // bandit.n_arms), WORTH_A_PREDICTION
+        setup = player.prototype.setup or offered
+        setup.require_room_for(bandit.n_arms)
+        self.stage = Stage(setup, bandit.n_arms, bandit.horizon, within_unit(bandit.reward_range))
+        self.care = TOGETHER
+        with borrowed_globals():
+            is_slow, self.repeatable = self._trial()
+        self.batch_runs, self.least_runs = max(1, BATCH_CELLS // self.stage.n_actions), WORTH_A_PREDICTION
+        if is_slow or setup.hold or setup.observation == "arms":
+            # One size whatever `jobs` is, because a library may round differently for another.
+            size = WORTH_A_STEP if is_slow else max(WORTH_ROWS // self.stage.n_actions, WORTH_A_STEP // 2)
+            self.batch_runs = self.least_runs = min(size, self.batch_runs)
 
-    def prepare(self, seeds: Keys) -> None:
-        predictor, envs = self.players[0].prototype, self._environments(2)
-        observations, _ = envs.reset(seed=0)
-        if predictor.answers_singly(predictor.predict(observations, None)[1]):
-            self.least_runs = WORTH_A_STEP
-        envs.step(np.zeros(2, np.int64))
+    def _trial(self) -> tuple[bool, bool]:
+        """Plays the start of a few runs, and then some of them again in another order.
 
-    def _play(self, seeds: Keys, tick: Tick, predictor: Predictor | None = None) -> list[Scores]:
-        predictor = predictor or self.players[0].prototype
-        envs = self._environments(len(seeds))
-        envs.keep_curves(self.checkpoints)
-        observations, _ = envs.reset(seed=seeds.tolist())
-        keys, memory, actions = noise.agent_states(seeds)[:, 0], None, 0
-        while not envs.ended().all():
-            answer, memory = predictor.predict(observations, memory)
-            if np.ndim(answer) == 2:
-                luck = noise.uniform(keys, np.full_like(keys, actions))
-                answer = _sample(np.asarray(answer), luck, self.bandit.n_arms)
-            observations, actions = envs.step(answer)[0], actions + 1
-            tick(int(envs.copies.fleet.steps.sum()))
-        if apart := predictor.kept_apart(memory, seeds.tolist()):
-            return self._play(seeds, tick, apart)
+        Returns whether it takes a call for each run, and whether the runs went the same way.
+        """
+        seeds, actions = np.arange(TRIAL_RUNS, dtype=np.uint64), []
+        again = np.arange(TRIAL_RUNS)[::-1][:5]
+        for own in (seeds, seeds[again]):
+            team, decisions = self._begin(self._environments(len(own)), own, self.care)
+            actions.append(np.array(list(islice(decisions, TRIAL_DECISIONS))))
+            if team.has_mixed_runs():
+                self.care += 1
+                return self._trial()
+        return team.is_slow, np.array_equal(actions[0][: len(actions[1]), again], actions[1])
+
+    def _play(self, seeds: Keys, tick: Tick) -> list[Scores]:
+        told = 0
+        with borrowed_globals():
+            for care in count(self.care):  # again, if the need for more shows only after the trial's decisions
+                envs, done = self._environments(len(seeds)), 0
+                team, decisions = self._begin(envs, seeds, care)
+                for _ in decisions:
+                    done += int(envs.copies.fleet.steps.sum())
+                    tick(max(done - told, 0))
+                    told = max(done, told)
+                if not team.has_mixed_runs():
+                    break
+        tick(len(seeds) * self.bandit.horizon - told)  # a log may end early
         return [envs.copies.closed_scores()]
+
+    def _begin(self, envs: "DelayedBanditVectorEnv", seeds: Keys, care: int) -> tuple[Together | Apart, Iterator[Ints]]:
+        """Who decides, and an iterator that plays. It yields each decision's actions, with -1 where a run is over."""
+        predictor: Predictor = self.players[0].prototype
+        observations, _ = envs.reset(seed=seeds.tolist())
+        example = batches.rows(batches.stacked([batches.rows(observations, 0)]), 0)  # a copy
+        if predictor.wrap:
+            example = Wrapped(predictor.wrap, self.stage).reset(example, 0)
+        cast = Cast(self.stage, predictor.wrap, predictor.opener(self.stage, example))
+        keys = noise.agent_states(seeds)[:, 0]
+        team = Apart(cast, keys, seeds, care == APART_WITH_GLOBALS) if care else Together(cast, keys, slice(None))
+
+        def decisions(report: Report) -> Iterator[Ints]:
+            for decision in count():
+                if report.ended.all():
+                    return
+                actions = np.where(report.ended, -1, team.decide(report, decision))
+                observations, rewards, _, _, info = envs.step(actions)
+                report = Report(observations, envs.ended(), actions, rewards, info)
+                yield actions
+
+        return team, decisions(Report(observations, envs.ended()))
 
     def _environments(self, copies: int) -> "DelayedBanditVectorEnv":
         from delayed_bandit_env.envs.vector import DelayedBanditVectorEnv
 
-        return DelayedBanditVectorEnv(copies, "Disabled", preset=self.bandit, observation=self.form)
-
-
-def _sample(chances: Floats, luck: Floats, n_arms: int) -> Ints:
-    edges = chances.cumsum(axis=1)
-    if chances.shape != (len(luck), n_arms) or not (chances.min() >= 0 and np.allclose(edges[:, -1], 1, atol=1e-4)):
-        raise InputError(f"chances must be a row for each run, of {n_arms} numbers from 0 to 1 that sum to 1")
-    return np.asarray((edges[:, :-1] <= luck[:, None] * edges[:, -1:]).sum(axis=1))
+        envs = DelayedBanditVectorEnv(copies, "Disabled", preset=self.bandit, **self.stage.setup._asdict())
+        envs.keep_curves(self.checkpoints)
+        return envs

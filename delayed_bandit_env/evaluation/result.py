@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from delayed_bandit_env import checks
 from delayed_bandit_env.evaluation import archive, comparison
 from delayed_bandit_env.evaluation.regrets import CURVES, REGRETS, field_of
-from delayed_bandit_env.evaluation.runs import MEMORISED, Runs
+from delayed_bandit_env.evaluation.runs import MEMORISED, UNREPEATABLE, Runs
 from delayed_bandit_env.protocols import Floats
 from delayed_bandit_env.reporting.statistics import Estimate, estimate
 from delayed_bandit_env.reporting.widths import Width
@@ -35,6 +35,7 @@ class Result(Runs):
         tapes: a fingerprint of the `environment`.
         compiled: whether the agent ran as machine code.
         memorised: whether a trained model met arms that never move, so that this is no score.
+        repeatable: False if a policy was seen to play the same run in two ways. The `agent`'s name then says so.
     """
 
     @property
@@ -67,6 +68,8 @@ class Result(Runs):
         if not np.array_equal(self.dynamic_regret, self.pseudo_regret):
             uniform = self.uniform_dynamic_regret.mean()
             lines.append(f"  dynamic regret {estimate(self.dynamic_regret):.2f} (uniform play {uniform:.2f})")
+        if not self.repeatable:
+            lines.append(f"  NOT REPEATABLE {UNREPEATABLE}")
         return "\n".join([*lines, f"  MEMORISED      {MEMORISED}"] if self.memorised else lines)
 
     def __repr__(self) -> str:
@@ -81,6 +84,7 @@ class Result(Runs):
             "runs": len(self.seeds),
             "compiled": self.compiled,
             "memorised": self.memorised,
+            "repeatable": self.repeatable,
             **{name: {**estimate(runs).to_dict(), "runs": runs.tolist()} for name, runs in regrets.items()},
             "pull_shares": self.pull_shares.mean(axis=0).tolist(),
             "curve": {"steps": self.checkpoints.tolist(), **self.curve.to_dict()},

@@ -8,6 +8,12 @@ from numpy.typing import NDArray
 from delayed_bandit_env.protocols import Floats, Ints
 
 MEMORISED = "the model was trained, and these arms never move: it may have memorised them, so this is no score"
+UNREPEATABLE_MARK = " (not repeatable)"
+"""After the agent's name, so that every file, table and figure shows it."""
+UNREPEATABLE = (
+    "the policy played the same run in two ways: it draws from a generator that cannot be seeded for each run, or its"
+    " runs affect each other. Return logits or chances, each from its own run's observation"
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,3 +39,7 @@ class Runs:
     trace: Floats | None
     compiled: bool
     memorised: bool = False
+
+    @property
+    def repeatable(self) -> bool:
+        return UNREPEATABLE_MARK not in self.agent

@@ -14,7 +14,7 @@ from delayed_bandit_env.checks import explain
 from delayed_bandit_env.evaluation import evaluate, scheduling
 from delayed_bandit_env.evaluation.evaluate import even_checkpoints
 from delayed_bandit_env.evaluation.job import Tick
-from delayed_bandit_env.evaluation.runs import MEMORISED
+from delayed_bandit_env.evaluation.runs import MEMORISED, UNREPEATABLE_MARK
 from delayed_bandit_env.evaluation.workers import ExecutorError
 from delayed_bandit_env.leaderboard.board import Board
 from delayed_bandit_env.leaderboard.entries import (
@@ -40,6 +40,10 @@ from delayed_bandit_env.suites import SUITES, Scoring, Suite, Task, as_suite
 REFERENCE = Path(__file__).with_name("reference")
 CURVE_POINTS = 40
 DECIMALS = 4
+
+
+class Unrepeatable(Played):
+    """By a policy that would play it otherwise another time. A file says that in the agent's name."""
 
 
 def reference_entries(suite: str | Suite) -> list[Entry]:
@@ -98,7 +102,8 @@ def leaderboard(
     with scheduling.progress_bar(len(players) * runs * sum(task.horizon for task in suite.tasks), progress) as tick:
         for name, player in players.items():
             outcomes = _play_suite(player, suite, runs, saved.get(name), tick, jobs=jobs, executor=executor)
-            agent = describe_agent(player).model_copy(update={"name": name})
+            mark = UNREPEATABLE_MARK * any(isinstance(own, Unrepeatable) for own in outcomes.values())
+            agent = describe_agent(player).model_copy(update={"name": name + mark})
             preview = runs < suite.runs
             entries.append(
                 Entry(agent=agent, suite=record, runs=runs, preview=preview, versions=_versions(), results=outcomes)
@@ -116,12 +121,20 @@ def _play_suite(
     def play_again(task: str, which: list[int]) -> Played | Failed:
         return play_task(player, suite, task, which, progress=False, **options)
 
+    untold = 0
+
+    def count(steps: int) -> None:
+        nonlocal untold
+        untold -= steps
+        tick(steps)
+
     finished = saved.resume(play_again) if saved else {}
-    tick(runs * sum(task.horizon for task in suite.tasks if task.name in finished))
     outcomes: dict[str, Played | Failed] = {}
     for task in suite.tasks:
-        outcome = finished.get(task.name) or play_task(player, suite, task.name, runs, progress=tick, **options)
-        if saved and isinstance(outcome, Played) and task.name not in finished:
+        untold = runs * task.horizon
+        outcome = finished.get(task.name) or play_task(player, suite, task.name, runs, progress=count, **options)
+        tick(untold)  # of a task that was resumed, refused or cut short
+        if saved and type(outcome) is Played and task.name not in finished:
             saved.record(task.name, outcome)
         outcomes[task.name] = outcome
     return outcomes
@@ -153,7 +166,7 @@ def play_runs(
         return Failed(status="cannot play", reason=MEMORISED)
     curve = estimate(result.dynamic_curves if scoring == "geometric" else result.regret_curves)
     mean, margin = np.nan_to_num(curve).round(3).tolist()
-    return Played(
+    return (Played if result.repeatable else Unrepeatable)(
         pseudo_regret=_stored(result.pseudo_regret),
         uniform_regret=_one_if_equal(_stored(result.uniform_regret)),
         curve=Curve(steps=result.checkpoints.tolist(), mean=mean, margin=margin),

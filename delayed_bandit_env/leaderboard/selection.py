@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.evaluation.runs import UNREPEATABLE_MARK
 from delayed_bandit_env.leaderboard.lineup import Reference
 from delayed_bandit_env.leaderboard.ranking import OVERALL, Ranking, Standing
 from delayed_bandit_env.leaderboard.shares import SHIFT
@@ -47,6 +48,8 @@ class Selection:
         return [
             *["* Tuned on the random tasks."] * any(own.tuned for own in references),
             *["† Rule not checked against its paper."] * any(not own.checked for own in references),
+            *["Not repeatable: the same run can go another way, so the result cannot be verified."]
+            * any(UNREPEATABLE_MARK in agent for agent in agents),
         ]
 
     @property

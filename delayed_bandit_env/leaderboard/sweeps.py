@@ -11,7 +11,7 @@ from tabulate import tabulate
 
 from delayed_bandit_env.checks import InputError
 from delayed_bandit_env.evaluation import evaluate_many
-from delayed_bandit_env.evaluation.environments import as_bandit, make_env
+from delayed_bandit_env.evaluation.environments import make_env
 from delayed_bandit_env.leaderboard.ranking import distinct
 from delayed_bandit_env.reporting.escapes import as_csv
 from delayed_bandit_env.reporting.statistics import Estimate, estimate
@@ -78,14 +78,14 @@ def sweep(
             thing.replace(slot, value if isinstance(value, str) else spell(value)) if isinstance(thing, str) else thing
         )
 
-    def bandit_for(value: object) -> Any:
+    def env_for(value: object) -> Any:
         own = {name: filled(setting, value) for name, setting in settings.items()}
-        return as_bandit(make_env(env, **(own if in_text else {**own, "n_arms" if over == "arms" else over: value})))
+        return make_env(env, **(own if in_text else {**own, "n_arms" if over == "arms" else over: value}))
 
     rows = []
     values = [value.item() if isinstance(value, np.generic) else value for value in values]
-    for value, bandit in [(value, bandit_for(value)) for value in values]:
-        results = evaluate_many([filled(agent, value) for agent in agents], bandit, **options)
+    for value, own_env in [(value, env_for(value)) for value in values]:
+        results = evaluate_many([filled(agent, value) for agent in agents], own_env, **options)
         names: list[str] = []
         for agent, result in zip(agents, results, strict=True):
             names.append(distinct(agent if isinstance(agent, str) and slot in agent else result.agent, names))

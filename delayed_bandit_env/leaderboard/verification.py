@@ -12,12 +12,14 @@ import numpy as np
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.evaluation.runs import UNREPEATABLE, UNREPEATABLE_MARK
 from delayed_bandit_env.evaluation.scheduling import progress_bar
 from delayed_bandit_env.leaderboard import freshness
 from delayed_bandit_env.leaderboard.entries import AgentRecord, Entry, Failed, Played, SuiteRecord, load_entry
 from delayed_bandit_env.leaderboard.fingerprints import describe_suite, same_suite
-from delayed_bandit_env.leaderboard.scoring import DECIMALS, play_task
+from delayed_bandit_env.leaderboard.scoring import DECIMALS, Unrepeatable, play_task
 from delayed_bandit_env.players import Player, as_player
+from delayed_bandit_env.players.descriptions import BUILT_IN
 from delayed_bandit_env.players.record import AgentLike
 from delayed_bandit_env.players.texts import parse_agent
 from delayed_bandit_env.suites import SUITES, Scoring, Suite, Task
@@ -58,6 +60,8 @@ def verify(
     Code that the file names is never imported: pass an `agent` or a `suite` that is not built in yourself.
     """
     entry = file if isinstance(file, Entry) else load_entry(file)
+    if UNREPEATABLE_MARK in entry.agent.name:
+        return Verdict(0, [f"it is marked as not repeatable, so its runs cannot be checked: {UNREPEATABLE}"])
     suite = suite or SUITES.get(entry.suite.name) or _rebuild_suite(entry.suite)
     player = as_player(_rebuild_agent(entry) if agent is None else agent)
     count = entry.runs if sample is None else min(checks.whole("sample", sample, 1), entry.runs)
@@ -86,7 +90,7 @@ def _compare_agents(player: Player, claimed: AgentRecord) -> Iterator[str]:
     """A file's name and settings for a user's agent may say less than the agent's do, but nothing else."""
     name = re.sub(r" \(\d+\)$", "", claimed.name)
     words = iter(_words(player.name))
-    if name != player.name and (player.built_in or not all(word in words for word in _words(name))):
+    if name != player.name and (player.built_in or name in BUILT_IN or not all(word in words for word in _words(name))):
         yield f"the agent is {player.name}, and the file says {claimed.name}"
     elif claimed.informed != player.informed or any(
         player.settings.get(key) != own for key, own in claimed.settings.items()
@@ -100,6 +104,8 @@ def _words(name: str) -> list[str]:
 
 
 def _compare(stored: Played | Failed, again: Played | Failed, runs: list[int], scoring: Scoring) -> str | None:
+    if isinstance(again, Unrepeatable):
+        return f"not repeatable: {UNREPEATABLE}"
     if isinstance(stored, Failed) or isinstance(again, Failed):
         reason = f" ({again.reason})" if isinstance(again, Failed) else ""
         return (

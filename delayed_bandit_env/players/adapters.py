@@ -16,7 +16,8 @@ from delayed_bandit_env.envs.observations import shaper
 from delayed_bandit_env.envs.summary import UndelayedSummary
 from delayed_bandit_env.needs import Needs, require, require_0_or_1
 from delayed_bandit_env.players.descriptions import Description, SelfDescribing, plain_values, tag
-from delayed_bandit_env.players.models import TrainedModel, is_model
+from delayed_bandit_env.players.model_sessions import copy_of_policy
+from delayed_bandit_env.players.models import TrainedModel, as_trained_model, is_model
 from delayed_bandit_env.protocols import Problem
 from delayed_bandit_env.text import spell_call
 
@@ -149,19 +150,25 @@ class ModelPolicy(Adapter):
     """A Stable-Baselines3 model that was trained on this package's observations without delay."""
 
     def __init__(self, model: TrainedModel) -> None:
-        self.template, self.needs = model, model.describe().needs
+        if model.setup.observation == "arms" or model.setup.hold or model.wrap:
+            raise InputError(
+                'a model inside a wrapper must have been trained on observation="summary" or "flat", without hold or'
+                " Gymnasium wrappers. Score this one by itself"
+            )
+        self.template, self.needs = model.frozen(), model.describe().needs
 
     def describe(self) -> Description:
         return self.template.describe()  # type: ignore[no-any-return]
 
     def reset(self, problem: Problem, rng: np.random.Generator) -> None:
         super().reset(problem, rng)
-        self.shape = shaper(self.template.observation_form(), problem.n_arms, batched=True)
+        self.shape = shaper(self.template.setup.observation, problem.n_arms, batched=True)
         self.view = UndelayedSummary(problem.n_arms, problem.horizon)
-        self.rng, self.memory = rng, None
+        self.rng = rng
+        self.session = self.template.session(problem.n_arms, copy_of_policy(self.template.policy, share_weights=True))
 
     def act(self) -> int:
-        chances, self.memory = self.template.predict(self.shape(self.view.summary[None]), self.memory)
+        chances = self.session.decide(self.shape(self.view.summary[None]))
         return weighted_arm(chances[0], 1.0, self.rng)
 
     def update(self, arm: int, reward: float) -> None:
@@ -174,7 +181,7 @@ _ADAPTERS = {"river": RiverPolicy, "pymab": PymabPolicy, "mabwiser": MABWiserPol
 def adapt(policy: object) -> Any:
     """The adapter for a known library's policy; anything else as it is."""
     if is_model(policy):
-        return ModelPolicy(policy if isinstance(policy, TrainedModel) else TrainedModel(policy))
+        return ModelPolicy(as_trained_model(policy))
     for base in type(policy).__mro__:
         if adapter := _ADAPTERS.get(base.__module__.partition(".")[0]):
             return adapter(policy)

@@ -109,7 +109,7 @@ def as_recipe(source: object) -> Recipe | None:
     return Recipe(getattr(source, "__name__", "the factory"), source, (), {})
 
 
-def prototype(source: object) -> Any:
+def prototype(source: object, adapt: Callable[[object], Any] = adapt) -> Any:
     """An object that can be copied for each run or machine. The caller's own is never touched."""
     if (adapted := adapt(source)) is not source:
         return adapted

@@ -1,29 +1,22 @@
 """Stable-Baselines3 models as players."""
 
-import pickle
-from pathlib import Path
-from typing import Any, Protocol
+import copy
+from typing import Any, Protocol, Self
 
-import numpy as np
-from gymnasium import spaces
+import gymnasium as gym
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.envs.summary import summary_size
+from delayed_bandit_env.envs.env import DelayedBanditEnv
 from delayed_bandit_env.needs import Needs
 from delayed_bandit_env.players.descriptions import Description, tag
-from delayed_bandit_env.players.predictors import Predictor
+from delayed_bandit_env.players.model_inputs import find_route
+from delayed_bandit_env.players.model_sessions import ModelSession, copy_of_policy
+from delayed_bandit_env.players.model_statistics import Statistics, vec_normalize_of
+from delayed_bandit_env.players.predictors import Opener, Predictor, Setup, Stage, Wrap
+from delayed_bandit_env.players.training_wrappers import frozen_wrap, setup_of
 
-_NEEDS_STATISTICS = (
-    "would see other numbers without its statistics. Save them beside model.zip as model.vecnormalize.pkl, or use"
-    " TrainedModel(model, normalize=...)"
-)
-_ALGORITHMS = {
-    "ppo": ("stable_baselines3", "PPO"),
-    "a2c": ("stable_baselines3", "A2C"),
-    "dqn": ("stable_baselines3", "DQN"),
-    "recurrent-ppo": ("sb3_contrib", "RecurrentPPO"),
-}
+_TASK_POLICY = "delayed_bandit_env.rl.task_policy.TaskPolicy"
 
 
 class Model(Protocol):
@@ -33,103 +26,121 @@ class Model(Protocol):
 
 
 class TrainedModel(Predictor):
-    """A Stable-Baselines3 model. Its actions are sampled, because a bandit policy explores by sampling.
+    """A Stable-Baselines3 model, scored as it was trained. Give arguments only for what it does not show itself.
 
     Args:
         normalize: its `VecNormalize`; by default that of the model's own environment. False says that its
             observations were not normalised, where the model no longer shows that.
-        deterministic: play the most likely action instead.
+        deterministic: whether to play the most likely action. By default a `TaskPolicy` does, and any other model's
+            actions are sampled, because it explores by sampling.
+        observation: the form that it was trained on.
+        wrap: the Gymnasium environment that it was trained on, or a function that puts such wrappers round another.
+        stack: the `n_stack` of its `VecFrameStack`, or 1 if it had none.
+        informed: by default it is, unless it was trained on the random family.
     """
 
-    def __init__(self, model: Any, normalize: Any = None, deterministic: bool = False) -> None:
-        self.policy, self.deterministic = model.policy, deterministic
-        self.exploration = getattr(model, "exploration_rate", 0.0)
+    setup: Setup
+
+    def __init__(
+        self,
+        model: Any,
+        normalize: Any = None,
+        deterministic: bool | None = None,
+        *,
+        observation: str | None = None,
+        wrap: Wrap | gym.Env[Any, Any] | None = None,
+        stack: int | None = None,
+        informed: bool | None = None,
+    ) -> None:
+        if not _is_algorithm(model):
+            raise InputError(f"TrainedModel takes a Stable-Baselines3 model, not {model!r:.80}: use TrainedPolicy")
+        if not isinstance(model.action_space, gym.spaces.Discrete):
+            raise InputError("the model was not trained on this package's observations and actions")
+        self.policy, self.exploration = model.policy, getattr(model, "exploration_rate", 0.0)
+        self.deterministic = None if deterministic is None else checks.flag("deterministic", deterministic)
         self.name = f"sb3 {type(model).__name__}" + (" (most likely action)" if deterministic else "")
-        self.normalize = _statistics_of(model) if normalize is None else normalize
-        actions, size = self.policy.action_space, spaces.flatdim(self.policy.observation_space)
-        if not isinstance(actions, spaces.Discrete) or size != summary_size(int(actions.n)):
-            raise InputError("the model was not trained on this package's observations")
+        self.normalize = vec_normalize_of(model) if normalize is None else normalize
+        self.statistics = Statistics.of(self.normalize)
+        self.wrapped_as = _own_environment(model) if wrap is None else wrap
+        if isinstance(self.wrapped_as, gym.Env) and (wrap or frozen_wrap(self.wrapped_as)):
+            observation = observation or setup_of(self.wrapped_as).observation
+        # A model that was loaded and trained on keeps the action space of its first training.
+        actions = model.action_space if model.env is None or model._last_obs is None else model.env.action_space
+        self.route = find_route(
+            model,
+            _setups(actions, observation),
+            frozen_wrap(self.wrapped_as),
+            _own_stack(model) if stack is None else checks.whole("stack", stack, 1),
+            self.statistics,
+        )
+        self.setup, self.wrap = self.route.setup, self.route.wrap
+        if self.scores_arms_alike:
+            self.setup = self.setup._replace(max_arms=None)
+        online = all(getattr(own, "random_family", False) for own in (actions, model.action_space))
+        self.informed = not online if informed is None else checks.flag("informed", informed)
+
+    @property
+    def is_wrapped(self) -> bool:
+        return self.route.wrap is not None or self.route.stack > 1
+
+    @property
+    def scores_arms_alike(self) -> bool:
+        """Whether it is a `TaskPolicy` that sees the rows as they are, and so plays any number of arms."""
+        cls = type(self.policy)
+        return f"{cls.__module__}.{cls.__name__}" == _TASK_POLICY and not (self.is_wrapped or self.statistics)
 
     def describe(self) -> Description:
-        statistics = self.normalize.obs_rms if self.normalize and self.normalize.norm_obs else None
-        name = self.name + tag([*self.policy.state_dict().values(), self.exploration, statistics])
-        return Description(name, informed=True, trained=True, needs=Needs(n_arms=int(self.policy.action_space.n)))
+        unspoken = [*self.policy.state_dict().values(), self.exploration, self.statistics and self.statistics.moments]
+        name = self.name + tag([*unspoken, self.route] if self.is_wrapped or self.setup.hold else unspoken)
+        needs = Needs(n_arms=0 if self.setup.observation == "arms" else int(self.policy.action_space.n))
+        return Description(name, informed=self.informed, trained=self.informed, needs=needs)
 
-    def observation_form(self) -> str:
-        return "summary" if isinstance(self.policy.observation_space, spaces.Dict) else "flat"
+    def frozen(self) -> Self:
+        twin = copy.copy(self)
+        twin.policy, twin.normalize, twin.wrapped_as = copy_of_policy(self.policy), None, None
+        twin.statistics = Statistics.of(self.normalize) or self.statistics
+        twin.wrap = frozen_wrap(self.wrapped_as) or self.wrap
+        twin.route = self.route._replace(wrap=twin.wrap)
+        return twin
 
-    def predict(self, observations: Any, memory: Any) -> tuple[Any, Any]:
-        import torch
+    def opener(self, stage: Stage, example: Any) -> Opener:
+        policy = copy_of_policy(self.policy, share_weights=True)  # playing leaves its latest distribution in it
+        return lambda runs, seed: self.session(stage.n_arms, policy)
 
-        policy = self.policy
-        if policy.training:
-            policy.set_training_mode(False)
-        if self.normalize:
-            observations = self.normalize.normalize_obs(observations)
-        tensors, _ = policy.obs_to_tensor(observations)
-        with torch.no_grad():
-            if hasattr(policy, "lstm_actor"):
-                runs = len(next(iter(tensors.values())) if isinstance(tensors, dict) else tensors)
-                layers, _, width = policy.lstm_hidden_state_shape
-                blank = torch.zeros((layers, runs, width), device=policy.device)
-                starts = torch.zeros(runs, device=policy.device)
-                distribution, memory = policy.get_distribution(tensors, memory or (blank, blank), starts)
-                chances = distribution.distribution.probs
-            elif hasattr(policy, "get_distribution"):
-                chances = policy.get_distribution(tensors).distribution.probs
-            else:
-                greedy = torch.nn.functional.one_hot(policy._predict(tensors), int(policy.action_space.n))
-                chances = (1 - self.exploration) * greedy + self.exploration / greedy.shape[1]
-        rows = chances.cpu().numpy().astype(np.float64)
-        return np.eye(rows.shape[1])[rows.argmax(axis=1)] if self.deterministic else rows, memory
+    def session(self, n_arms: int, policy: Any) -> ModelSession:
+        return ModelSession(policy, self.route, self.statistics, self.exploration, bool(self.deterministic), n_arms)
 
 
-def _statistics_of(model: Any) -> Any:
-    """The model's `VecNormalize`, or None if it surely needs none."""
-    normalize = model.get_vec_normalize_env()
-    if normalize is not None and _has_seen_observations(normalize):
-        return normalize
-    space, seen = model.observation_space, model._last_obs
-    if seen is not None and normalize is None:  # normalised observations lie outside their space
-        pairs = [(space[key], seen[key]) for key in seen] if isinstance(seen, dict) else [(space, seen)]
-        if any(isinstance(box, spaces.Box) and ((rows < box.low) | (rows > box.high)).any() for box, rows in pairs):
-            raise InputError(f"this model was trained under VecNormalize, and {_NEEDS_STATISTICS}")
-    elif model._last_original_obs is not None:  # loading with an environment drops the last observations
-        raise InputError(
-            f"this model may have been trained under VecNormalize, and then {_NEEDS_STATISTICS}."
-            " If it was not, load it without env=, or use TrainedModel(model, normalize=False)"
-        )
-    return None
+def _setups(actions: Any, observation: str | None) -> list[Setup]:
+    """Those that it may have had. A flattened summary is the flat form."""
+    form = observation or getattr(actions, "observation", None)
+    if form is not None and checks.one_of("observation", form, ("summary", "flat", "arms")) != "summary":
+        forms = [form]
+    else:
+        forms = ["summary"] if observation else ["summary", "flat"]
+    return [Setup(own, getattr(actions, "hold", 0.0), int(actions.n) if own == "arms" else None) for own in forms]
 
 
-def _has_seen_observations(normalize: Any) -> bool:
-    if not normalize.norm_obs:
-        return True
-    statistics = normalize.obs_rms.values() if isinstance(normalize.obs_rms, dict) else [normalize.obs_rms]
-    return all(own.count >= 1 for own in statistics)
+def _own_environment(model: Any) -> gym.Env[Any, Any] | None:
+    """Its first copy, if that is in this process."""
+    envs = model.env and vars(model.env.unwrapped).get("envs")
+    return envs[0] if isinstance(envs, list) and isinstance(envs[0].unwrapped, DelayedBanditEnv) else None
+
+
+def _own_stack(model: Any) -> int | None:
+    envs, frames = model.env, 1
+    while envs is not None and "venv" in vars(envs):
+        envs, frames = envs.venv, frames * getattr(vars(envs).get("stacked_obs"), "n_stack", 1)
+    return None if envs is None else frames
+
+
+def _is_algorithm(thing: object) -> bool:
+    return any(base.__name__ == "BaseAlgorithm" for base in type(thing).__mro__)
 
 
 def is_model(thing: object) -> bool:
-    names = {base.__name__ for base in type(thing).__mro__}
-    return isinstance(thing, TrainedModel) or "BaseAlgorithm" in names
+    return isinstance(thing, TrainedModel) or _is_algorithm(thing)
 
 
-def statistics_path(model_path: Path) -> Path:
-    return model_path.with_suffix(".vecnormalize.pkl")
-
-
-def load_model(text: str) -> TrainedModel:
-    """From `sb3:ppo:model.zip`. Loading a model file runs the pickled code in it."""
-    algorithm, _, name = text.removeprefix("sb3:").partition(":")
-    module, class_name = _ALGORITHMS[checks.one_of("algorithm", algorithm.lower().replace("_", "-"), _ALGORITHMS)]
-    path = Path(name if name.endswith(".zip") else f"{name}.zip")
-    if not path.is_file():
-        raise InputError(f"there is no model file {str(path)!r}; the form is sb3:ppo:model.zip")
-    try:
-        model = getattr(checks.import_extra(module, "rl"), class_name).load(path, device="cpu")
-    except (ValueError, AssertionError, AttributeError, KeyError, TypeError) as error:
-        raise InputError(f"cannot load {path} as a {class_name} model: {error}") from None
-    statistics = statistics_path(path)
-    loaded = TrainedModel(model, pickle.loads(statistics.read_bytes()) if statistics.is_file() else None)
-    loaded.name = f"sb3:{algorithm}:{path.name}"
-    return loaded
+def as_trained_model(model: object) -> TrainedModel:
+    return model if isinstance(model, TrainedModel) else TrainedModel(model)

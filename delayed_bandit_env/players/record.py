@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.players.adapters import adapt
 from delayed_bandit_env.players.descriptions import Description, describe
 from delayed_bandit_env.players.digests import state_digest
 from delayed_bandit_env.players.exits import no_exit
+from delayed_bandit_env.players.exporting import export
 from delayed_bandit_env.players.makers import (
     AGENT_METHODS,
     Remade,
@@ -19,8 +21,10 @@ from delayed_bandit_env.players.makers import (
     prototype,
     require_methods,
 )
-from delayed_bandit_env.players.models import Model, TrainedModel, is_model
-from delayed_bandit_env.players.predictors import FunctionPredictor, Predictor
+from delayed_bandit_env.players.models import Model, as_trained_model, is_model
+from delayed_bandit_env.players.policies import BarePolicy
+from delayed_bandit_env.players.predictors import Predictor
+from delayed_bandit_env.players.tensors import is_module
 from delayed_bandit_env.players.texts import parse_agent
 from delayed_bandit_env.protocols import Agent
 
@@ -57,11 +61,7 @@ def as_player(source: object) -> Player:
         return source
     with no_exit():
         given = parse_agent(source) if isinstance(source, str) else source
-        recipe = as_recipe(given)
-        made = _as_predictor(given) if recipe is None else None
-        if made is None:
-            made = prototype(given)
-            made = _as_predictor(made) or made
+        recipe, made = as_recipe(given), prototype(given, _adapted)
     described = description_of(made, recipe) if recipe else describe(made)
     if not isinstance(made, Predictor):
         _require_agent(made, described.name)
@@ -77,12 +77,18 @@ def as_agent(source: object) -> Any:
     return player.fresh()
 
 
-def _as_predictor(given: object) -> Predictor | None:
-    if isinstance(given, Predictor):
-        return given
+def _adapted(given: object) -> Any:
+    """A private predictor, or an adapter, for what needs one; anything else as it is."""
     if is_model(given):
-        return TrainedModel(given)
-    return FunctionPredictor(given) if callable(given) and not hasattr(given, "act") else None
+        model = as_trained_model(given)
+        return export(model) if model.scores_arms_alike and model.deterministic is not False else model.frozen()
+    if isinstance(given, Predictor):
+        return given.frozen()
+    if is_module(given):  # many a network has a method `act`
+        maps_observations = not (hasattr(given, "observe") or (hasattr(given, "act") and hasattr(given, "update")))
+    else:
+        maps_observations = callable(given) and not hasattr(given, "act") and as_recipe(given) is None
+    return BarePolicy(given).frozen() if maps_observations else adapt(given)  # type: ignore[arg-type]
 
 
 def _require_agent(made: object, name: str) -> None:
