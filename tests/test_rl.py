@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 
 import gymnasium as gym
@@ -6,18 +7,22 @@ import numpy as np
 import pytest
 import torch
 from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.wrappers import FlattenObservation, FrameStackObservation, NormalizeObservation
 from helpers import Fixed, make
-from sb3_contrib import RecurrentPPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO
+from stable_baselines3.common.callbacks import CheckpointCallback
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecNormalize
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
-from delayed_bandit_env import InputError, evaluate, evaluate_many
+from delayed_bandit_env import CannotPlay, InputError, TrainedPolicy, evaluate, evaluate_many
 from delayed_bandit_env.agents import TrainedModel
 from delayed_bandit_env.envs.presets import PRESETS
 from delayed_bandit_env.envs.registration import ENVIRONMENTS
-from delayed_bandit_env.rl import BanditVecEnv, train
+from delayed_bandit_env.players import as_player, export
+from delayed_bandit_env.players.snapshots import snapshot
+from delayed_bandit_env.rl import BanditVecEnv, TaskPolicy, train
 from delayed_bandit_env.wrappers import CentreReward, DelayWrapper
 
 SHORT = {"horizon": 40, "delay": 3}
@@ -42,7 +47,7 @@ def weights(model):
 
 
 @pytest.mark.parametrize("form", ["summary", "flat"])
-@pytest.mark.parametrize("name", ENVIRONMENTS)
+@pytest.mark.parametrize("name", [name for name in ENVIRONMENTS if name != "DelayedTasks-v0"])  # it has only "arms"
 def test_stable_baselines_checker(name, form):
     check_env(gym.make(name, observation=form))
 
@@ -77,6 +82,7 @@ def test_the_vec_env_face_equals_dummy_vec_env():
         assert data_equivalence([outcome[0], *outcome[1:]], [dict(expected[0]), *expected[1:]], exact=True)
         assert list(ours.feedback) == [info.pop("feedback") for info in their_infos]
         if outcome[2][0]:
+            assert [info.pop("episode")["l"] for info in infos] == [40] * 3  # as a Monitor would add it
             assert data_equivalence(infos, their_infos, exact=True)
 
 
@@ -149,10 +155,152 @@ def test_a_model_on_arms_that_never_move_is_marked_and_other_arms_are_refused():
         evaluate(model, make(n_arms=3), runs=2)
 
 
+BANDIT = {"means": [0.2, 0.5, 0.8], "shuffle": True, **SHORT}
+
+
+def briefly_trained(envs, policy=None, algorithm=PPO, **learning):
+    """With a sharp last layer, so that its choices depend on what it sees."""
+    policy = policy or ("MultiInputPolicy" if isinstance(envs.observation_space, gym.spaces.Dict) else "MlpPolicy")
+    model = algorithm(policy, envs, n_steps=16, batch_size=16, n_epochs=1, seed=0)
+    for weights in model.policy.action_net.parameters():
+        weights.data *= 300
+    return model.learn(16, **learning)
+
+
+def assert_scored_as_it_plays(model, envs, *sources):
+    """`envs` is the one environment that it was trained on, in all its wrappers."""
+    results = [evaluate(source, make(**BANDIT), runs=3) for source in (model, *sources)]
+    assert all(np.array_equal(result.regret_curves, results[0].regret_curves) for result in results)
+    greedy = evaluate(TrainedModel(model, deterministic=True), make(**BANDIT), runs=3)
+    if normalize := model.get_vec_normalize_env():
+        normalize.training = False
+    masks = {"action_masks": np.array(envs.env_method("action_masks"))} if isinstance(model, MaskablePPO) else {}
+    for seed, regret in zip(greedy.seeds, greedy.regret, strict=True):
+        envs.unwrapped._seeds = [seed]
+        observations, over = envs.reset(), [False]
+        while not over[0]:
+            if "critic" in getattr(envs.observation_space, "spaces", ()):
+                observations["critic"] *= 0
+            observations, _, over, infos = envs.step(model.predict(observations, deterministic=True, **masks)[0])
+        assert infos[0]["regret"] == regret
+
+
+def one(env):
+    return DummyVecEnv([lambda: env])
+
+
+ROUTES = {
+    "plain": one,
+    "stacked": lambda env: VecFrameStack(one(env), 3),
+    "stacked, normalised": lambda env: VecNormalize(VecFrameStack(one(env), 3)),
+    "normalised, stacked": lambda env: VecFrameStack(VecNormalize(one(env)), 3),
+    "Gymnasium's stack": lambda env: VecNormalize(one(FrameStackObservation(env, 3))),
+    "flattened": lambda env: one(FlattenObservation(env)),
+}
+
+
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize(
+    "settings", [{}, {"observation": "flat"}, {"hold": 0.2}, {"observation": "arms", "hold": 0.2, "max_arms": 5}]
+)
+def test_a_model_shows_how_it_was_trained(settings, route, tmp_path):
+    model = briefly_trained(envs := ROUTES[route](make(**BANDIT, **settings)))
+    model.save(tmp_path / "model")
+    text = f"sb3:ppo:{tmp_path}/model.zip"
+    if normalize := model.get_vec_normalize_env():
+        with pytest.raises(InputError, match="trained under VecNormalize"):
+            as_player(text)
+        normalize.save(tmp_path / "model.vecnormalize.pkl")
+    assert_scored_as_it_plays(model, envs, pickle.loads(snapshot(as_player(text))))
+
+
+def test_what_a_saved_model_does_not_show_must_be_said(tmp_path):
+    def saved(model):
+        model.save(tmp_path / "model")
+        return PPO.load(tmp_path / "model")
+
+    def flat_stack(env):
+        return FlattenObservation(FrameStackObservation(env, 2))
+
+    model = briefly_trained(envs := one(flat_stack(make(**BANDIT))))
+    assert_scored_as_it_plays(model, envs, saved(model))
+    model = briefly_trained(envs := one(flat_stack(make(**BANDIT, observation="arms"))))
+    with pytest.raises(InputError, match="more than one way"):
+        as_player(saved(model))
+    assert_scored_as_it_plays(model, envs, TrainedModel(saved(model), wrap=flat_stack))
+
+    env = NormalizeObservation(make(**BANDIT, observation="flat"))
+    model = briefly_trained(envs := VecFrameStack(one(env), 2))
+    with pytest.raises(InputError, match="was behind wrappers"):
+        as_player(saved(model))
+    env.update_running_mean = False
+    assert_scored_as_it_plays(model, envs, TrainedModel(saved(model), wrap=env, stack=2))
+
+
+def test_a_checkpoint_finds_its_own_statistics(tmp_path):
+    saving = CheckpointCallback(8, tmp_path, save_vecnormalize=True)
+    briefly_trained(VecNormalize(one(make(**BANDIT))), callback=saving)
+    model, statistics = tmp_path / "rl_model_8_steps.zip", tmp_path / "rl_model_vecnormalize_8_steps.pkl"
+    expected = as_player(TrainedModel(PPO.load(model), pickle.loads(statistics.read_bytes()))).name[-7:]
+    assert as_player(f"sb3:ppo:{model}").name.endswith(expected)
+    statistics = statistics.rename(tmp_path / "vecnormalize.pkl")
+    with pytest.raises(InputError, match="trained under VecNormalize"):  # it could be the other checkpoint's
+        as_player(f"sb3:ppo:{model}")
+    (tmp_path / "rl_model_16_steps.zip").unlink()
+    assert as_player(f"sb3:ppo:{model}").name.endswith(expected)
+    model.with_suffix("").mkdir()
+    statistics.rename(model.with_suffix("") / "vecnormalize.pkl")
+    assert as_player(f"sb3:ppo:{model}").name.endswith(expected)
+
+
+def test_a_critic_is_given_zeros_and_masks_are_applied():
+    padded = {**BANDIT, "observation": "arms", "max_arms": 5}
+    envs = VecNormalize(BanditVecEnv(gym.make_vec("DelayedBernoulli-v0", 1, critic=True, **padded)))
+    assert_scored_as_it_plays(briefly_trained(envs), envs)
+    model = briefly_trained(envs := one(make(**padded)), algorithm=MaskablePPO)
+    assert_scored_as_it_plays(model, envs)
+    assert as_player(model).informed
+    with pytest.raises(CannotPlay, match="at most 5 arms"):
+        evaluate(model, make(n_arms=6))
+    with pytest.raises(InputError, match="only a TaskPolicy"):
+        export(model)
+    with pytest.raises(InputError, match="Score this one by itself"):
+        DelayWrapper(model)
+
+
+def test_a_task_policy_has_one_score_however_it_is_handed_in(tmp_path):
+    envs = BanditVecEnv(gym.make_vec("DelayedTasks-v0", 1, max_arms=4, hold=0.2, critic=True, reward="regret"))
+    model, env = briefly_trained(envs, TaskPolicy), make(n_arms=7, **SHORT)
+    model.save(tmp_path / "model")
+    agent = export(model, tmp_path / "policy.json")
+    assert (agent.hold, agent.informed) == (0.2, False)
+    sources = [agent, model, lambda: model, f"sb3:ppo:{tmp_path}/model.zip", f"learned:{tmp_path}/policy.json"]
+    first, *others = evaluate_many(sources, env, runs=5)
+    for result in others:
+        assert (result.agent, result.compiled, result.memorised) == (first.agent, True, False)
+        assert np.array_equal(result.regret_curves, first.regret_curves)
+    sampled = [TrainedModel(model, deterministic=False), TrainedPolicy(model.policy.mlp_extractor.actor, hold=0.2)]
+    assert np.array_equal(*(result.regret for result in evaluate_many(sampled, env, runs=5)))
+    assert not as_player(sampled[0]).informed
+    with pytest.raises(InputError, match="normalised"):
+        export(briefly_trained(VecNormalize(envs), TaskPolicy))
+
+
+def test_scoring_leaves_a_model_and_its_identity_alone(tmp_path):
+    model = briefly_trained(one(make(**BANDIT)))
+    model.save(tmp_path / "model")
+    player, state = as_player(model), torch.get_rng_state()
+    identity = player.identity()
+    evaluate_many([player, model, f"sb3:ppo:{tmp_path}/model.zip"], make(**BANDIT), runs=2)
+    assert model.policy.training
+    assert torch.equal(state, torch.get_rng_state())
+    assert player.identity() == as_player(model).identity() == identity
+
+
 def test_a_function_meets_the_same_tapes():
     env = make(n_arms=3, horizon=100)
     expected = evaluate(Fixed(2), env, runs=3)
-    for function in (lambda batch: np.full(len(batch["mean"]), 2), lambda one: 2, lambda _: np.eye(3)[[2, 2, 2]]):
+    for function in (lambda batch: np.full(len(batch["mean"]), 2), lambda one: 2, lambda one: np.eye(3)[2]):
         result = evaluate(function, env, runs=3)
         assert np.array_equal(result.regret, expected.regret)
         assert np.array_equal(result.regret_curves, expected.regret_curves)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count, islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -34,35 +34,42 @@ TOGETHER, APART, APART_WITH_GLOBALS = range(3)
 """How much care it takes to keep runs from affecting each other. Each is slower than the last."""
 
 
+class Trial(NamedTuple):
+    care: int
+    is_slow: bool
+    """Whether a decision takes a call for each run."""
+    repeatable: bool
+
+
 class Lockstep(Job):
     def __init__(self, player: Player, bandit: Bandit, checkpoints: Ints, offered: Setup) -> None:
         super().__init__([player], bandit, checkpoints)
         setup = player.prototype.setup or offered
         setup.require_room_for(bandit.n_arms)
         self.stage = Stage(setup, bandit.n_arms, bandit.horizon, within_unit(bandit.reward_range))
-        self.care = TOGETHER
         with borrowed_globals():
-            is_slow, self.repeatable = self._trial()
+            self.care, is_slow, self.repeatable = self._trial(TOGETHER)
         self.batch_runs, self.least_runs = max(1, BATCH_CELLS // self.stage.n_actions), WORTH_A_PREDICTION
         if is_slow or setup.hold or setup.observation == "arms":
             # One size whatever `jobs` is, because a library may round differently for another.
             size = WORTH_A_STEP if is_slow else max(WORTH_ROWS // self.stage.n_actions, WORTH_A_STEP // 2)
             self.batch_runs = self.least_runs = min(size, self.batch_runs)
 
-    def _trial(self) -> tuple[bool, bool]:
-        """Plays the start of a few runs, and then some of them again in another order.
-
-        Returns whether it takes a call for each run, and whether the runs went the same way.
-        """
+    def _trial(self, care: int) -> Trial:
+        """Plays the start of a few runs, and then some of them again in another order."""
         seeds, actions = np.arange(TRIAL_RUNS, dtype=np.uint64), []
         again = np.arange(TRIAL_RUNS)[::-1][:5]
         for own in (seeds, seeds[again]):
-            team, decisions = self._begin(self._environments(len(own)), own, self.care)
+            team, decisions = self._begin(self._environments(len(own)), own, care)
             actions.append(np.array(list(islice(decisions, TRIAL_DECISIONS))))
             if team.has_mixed_runs():
-                self.care += 1
-                return self._trial()
-        return team.is_slow, np.array_equal(actions[0][: len(actions[1]), again], actions[1])
+                return self._trial(care + 1)
+        trial = Trial(care, team.is_slow, np.array_equal(actions[0][: len(actions[1]), again], actions[1]))
+        # Its place in the batch may only have rounded a tie another way. But what a policy remembers could be a
+        # key for random numbers, and then runs that are kept apart would all draw alike.
+        if not trial.repeatable and isinstance(team, Together) and not team.session.has_remembered():
+            return apart if (apart := self._trial(APART)).repeatable else trial
+        return trial
 
     def _play(self, seeds: Keys, tick: Tick) -> list[Scores]:
         told = 0

@@ -53,14 +53,14 @@ class Callee(NamedTuple):
 
 
 def _fault_of_both(as_batch: Exception, as_single: Exception, stage: Stage) -> Exception:
-    given = f"It was given observation={stage.setup.observation!r}, and TrainedPolicy can ask for another form"
+    given = f"(It was given observation={stage.setup.observation!r}. TrainedPolicy can ask for another form.)"
     if repr(as_batch) == repr(as_single):
         if not isinstance(as_batch, InputError):
             as_batch.add_note(given)
         return as_batch
     fault = InputError(
         f"the policy fails on a batch ({type(as_batch).__name__}: {as_batch}), and on a single observation"
-        f" ({type(as_single).__name__}: {as_single}). {given}"
+        f" ({type(as_single).__name__}: {as_single}) {given}"
     )
     fault.__cause__ = as_batch
     return fault
@@ -91,6 +91,12 @@ class _Batch(Session):
         answer, self.state = returned
         return self.reader.read(Answer.of(answer))
 
+    def has_remembered(self) -> bool:
+        if self.callee.initial_state:
+            return True
+        unused = private_copy(self.callee.function, sharing_parameters(self.callee.function))
+        return state_digest(self.function, with_code=True) != state_digest(unused, with_code=True)
+
     def has_mixed_runs(self) -> bool:
         return generators.states_of(self.generators) != self.first_states
 
@@ -104,10 +110,7 @@ class _Singles(_Batch):
         return self.reader.read(Answer.gathered([self.call(rows(observations, run)) for run in range(self.runs)]))
 
     def has_mixed_runs(self) -> bool:
-        unused = private_copy(self.callee.function, {})
-        return (
-            super().has_mixed_runs() or len({state_digest(own, with_code=True) for own in (self.function, unused)}) > 1
-        )
+        return super().has_mixed_runs() or self.has_remembered()
 
 
 class _CheckedBatch(_Batch):
@@ -121,7 +124,7 @@ class _CheckedBatch(_Batch):
     def decide(self, observations: Any) -> NDArray[Any]:
         # Only a later branch of it may show which of the two it was written for.
         try:
-            alone = self.witness and self.witness.decide(stacked([rows(observations, -1)]))
+            alone = self.witness.decide(stacked([rows(observations, -1)])) if self.witness else None
         except Exception:
             alone = self.witness = None
         if alone is None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from delayed_bandit_env.compilation.classes import HINTS, function_of, names_in
 from delayed_bandit_env.players.ownership import is_users
+from delayed_bandit_env.players.tensors import is_torchs
 
 _BOOKKEEPING = {HINTS, "_abc_impl", "_is_protocol"}
 
@@ -61,6 +62,8 @@ class _Reader:
             return [str(thing.dtype), thing.shape, content]
         if hasattr(type(thing), "detach") and hasattr(type(thing), "numpy"):  # a tensor pickles its address
             return [thing.detach().cpu().double().numpy()]
+        if is_torchs(thing, "jit", "ScriptModule"):  # it keeps its weights outside Python
+            return [thing.original_name, dict(thing.state_dict())]
         if isinstance(thing, np.random.Generator):
             return []
         if isinstance(thing, FunctionType | MethodType | CodeType | type | ModuleType):

@@ -38,6 +38,9 @@ class ModelSession(Session):
         rows: Floats = chances.numpy().astype(np.float64)
         return np.eye(rows.shape[1])[rows.argmax(axis=1)] if self.deterministic else rows
 
+    def has_remembered(self) -> bool:
+        return self.state is not None
+
     def _as_in_training(self, observations: Any) -> Any:
         if self.statistics and not self.normalises_stacks:
             observations = self.statistics.applied(observations)

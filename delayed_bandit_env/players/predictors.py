@@ -50,6 +50,10 @@ class Session:
         """An action, or a row of chances, for each run."""
         raise NotImplementedError
 
+    def has_remembered(self) -> bool:
+        """Whether it has kept anything from one decision to the next."""
+        raise NotImplementedError
+
     def has_mixed_runs(self) -> bool:
         """Whether its runs may have affected each other, so that each needs a session of its own."""
         return False

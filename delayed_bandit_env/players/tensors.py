@@ -27,8 +27,10 @@ def as_tensors(observations: Any) -> Any:
 
 
 def copy_module(module: Any, memo: dict[int, Any]) -> Any:
+    import torch
+
     try:
-        with _detaching()():
+        with torch.no_grad(), _detaching()():
             return copy.deepcopy(module, memo)
     except Exception as error:
         raise InputError(f"a copy of {type(module).__name__} is scored, but it cannot be copied: {error}") from None
