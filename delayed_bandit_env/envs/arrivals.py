@@ -24,6 +24,10 @@ class Arrivals(tuple[Feedback, ...]):
         whole[()] = self
         return whole
 
+    def __deepcopy__(self, memo: object) -> "Arrivals":
+        """Nothing in it can change, and Tianshou copies its whole buffer after each collection."""
+        return self
+
 
 class FeedbackBatch(np.ndarray[Any, np.dtype[np.float64]]):
     """Every copy's arrivals: an array of copies by arrivals by (step, arm, reward), padded with -1.

@@ -1,5 +1,7 @@
 """Tianshou stacks `info` into buffers of a fixed shape, though `info["feedback"]` varies in length."""
 
+import copy
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -59,3 +61,4 @@ def test_a_buffer_that_has_wrapped_round_can_be_sampled(settings, copies, new_bu
         assert steps.info.feedback.shape == (16,)
         assert np.isfinite(steps.rew).all()
     assert collector.collect_episode > 0
+    assert copy.deepcopy(steps).info.feedback[0] is steps.info.feedback[0]  # or copying outweighs training
