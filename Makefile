@@ -27,6 +27,27 @@ reference: .venv/run.stamp  ## score the reference agents of SUITE again
 	rm -f $(REFERENCE)/$(SUITE)/*.json
 	cp results/reference/$(SUITE)/*.json $(REFERENCE)/$(SUITE)/
 
+# Each library has an environment of its own, because their pins conflict.
+LIBRARIES = cleanrl tianshou torchrl rllib
+.PHONY: libraries $(LIBRARIES)
+
+libraries: $(LIBRARIES)  ## test with other reinforcement learning libraries, and train and rank a policy with each
+
+tianshou: TESTS = tests/libraries/test_tianshou.py
+torchrl: TESTS = tests/libraries/test_torchrl.py
+# RLlib brings the oldest Gymnasium that we support.
+rllib: TESTS = $(patsubst %,tests/test_%.py,environments vector resets environment_wrappers)
+
+$(LIBRARIES): export OMP_NUM_THREADS = 1
+$(LIBRARIES): %: .venv-%/stamp
+	$(if $(TESTS),.venv-$@/bin/pytest -q $(TESTS))
+	.venv-$@/bin/python examples/libraries/$@_ppo.py
+
+$(LIBRARIES:%=.venv-%/stamp): .venv-%/stamp: examples/libraries/requirements/%.txt pyproject.toml
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/bin/python -m pip install --quiet --requirement $< --editable .
+	touch $@
+
 .venv/run.stamp: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	.venv/bin/python $(PIP) --editable .
