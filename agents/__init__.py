@@ -16,6 +16,7 @@ from delayed_bandit_env.agents.greedy import Greedy
 from delayed_bandit_env.agents.imed import IMED
 from delayed_bandit_env.agents.klucb import KLUCB, DelayedKLUCB
 from delayed_bandit_env.agents.knowledge_gradient import KnowledgeGradient
+from delayed_bandit_env.agents.learned import Learned
 from delayed_bandit_env.agents.moss import MOSS, DelayedMOSS
 from delayed_bandit_env.agents.patient import PatientBandits
 from delayed_bandit_env.agents.sliding_klucb import SlidingKLUCB
@@ -27,8 +28,8 @@ __all__ = [
     "IMED", "INF", "KLUCB", "MOSS", "OPSE", "UCB1", "Anticipate", "ConversionKLUCB", "ConversionUCB",
     "DelayedEpsilonGreedy", "DelayedExp3", "DelayedKLUCB", "DelayedMOSS", "DelayedThompson", "DelayedUCB1",
     "DiscountedKLUCB", "DiscountedThompson", "EagerThompson", "EpsilonGreedy", "Exp3", "Gittins", "Greedy",
-    "HybridFTRL", "KnowledgeGradient", "PatientBandits", "SlidingKLUCB", "SuccessiveElimination", "Thompson",
-    "Uniform",
+    "HybridFTRL", "KnowledgeGradient", "Learned", "PatientBandits", "SlidingKLUCB", "SuccessiveElimination",
+    "Thompson", "Uniform",
 ]  # fmt: skip
 
 POLICIES: dict[str, type] = {
@@ -43,6 +44,7 @@ POLICIES: dict[str, type] = {
 AGENTS: dict[str, type] = {
     "uniform": Uniform,
     "anticipate": Anticipate,
+    "learned": Learned,
     "delayed-ucb1": DelayedUCB1,
     "delayed-klucb": DelayedKLUCB,
     "delayed-thompson": DelayedThompson,

@@ -1,5 +1,6 @@
 """A policy that was trained by reinforcement learning, as a compiled agent. docs/training.md says how it was made."""
 
+import math
 import zlib
 from pathlib import Path
 
@@ -12,9 +13,15 @@ from delayed_bandit_env.evidence.rows import WIDTH, ArmRows, Cells, steps_held
 from delayed_bandit_env.protocols import Floats, Ints, Matrix, Problem, within_unit
 
 
+@hot
+def gumbel(rng: np.random.Generator) -> float:
+    """With this added to each, the highest logit is a draw from their softmax."""
+    return -math.log(-math.log(max(rng.random(), 1e-300)))
+
+
 @compilable
 class Learned(Redirectable):
-    """A small network scores each arm's row of `observation="arms"`, and the best arm is held for a while.
+    """A small network scores each arm's row of `observation="arms"`, and an arm that scores well is held for a while.
 
     By default it has the weights that `delayed-bandit train --suite core-v2` gave, on the random family alone. It
     needs no torch. From this project, in docs/training.md.
@@ -29,6 +36,7 @@ class Learned(Redirectable):
 
     informed: bool
     hold: float
+    temperature: float
     checksum: int
     """Of all that the file holds, so that other weights get another name."""
     sizes: Ints
@@ -52,7 +60,7 @@ class Learned(Redirectable):
         from delayed_bandit_env.agents.weights import SHIPPED, read_weights  # gym.make need not wait for pydantic
 
         file = read_weights(SHIPPED if weights is None else weights)
-        self.informed, self.hold, self.rows = file.informed, file.hold, ArmRows()
+        self.informed, self.hold, self.temperature, self.rows = file.informed, file.hold, file.temperature, ArmRows()
         self.checksum = zlib.crc32(file.model_dump_json(exclude={"made_by"}).encode())
         self.sizes = np.array([WIDTH, *(len(layer.biases) for layer in file.layers)], np.int64)
         blocks = [np.vstack([layer.biases, np.transpose(layer.weights)]) for layer in file.layers]
@@ -94,7 +102,7 @@ class Learned(Redirectable):
     def _decide(self) -> None:
         self.rows.write(self.cells, 0)
         for arm in range(len(self.scores)):
-            self.scores[arm] = self._score(arm)
+            self.scores[arm] = self._score(arm) + self.temperature * gumbel(self.rng)
         self.arm = best_arm(self.scores, self.rng)
         self.held = steps_held(self.hold, self.rows.timeline.pulls[self.arm])
 

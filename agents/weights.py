@@ -31,6 +31,8 @@ class Weights(BaseModel):
     informed: bool
     """False only if it was trained on the random family alone."""
     hold: float = Field(ge=0, le=1e6)
+    temperature: float = Field(ge=0, le=1e6)
+    """Arms are drawn in proportion to exp(score / temperature). At 0 the best is played."""
     layers: list[Layer] = Field(min_length=1)
 
     @model_validator(mode="after")

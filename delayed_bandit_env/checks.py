@@ -4,7 +4,7 @@ import difflib
 import importlib
 import math
 from collections.abc import Collection
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, cast
 
 import numpy as np
@@ -36,7 +36,8 @@ class ArmError(InputError):
 
     def __str__(self) -> str:
         arm, n_arms = self.args
-        return f"the action {arm!r} is out of range: arms are the integers from 0 to {n_arms - 1}"
+        fault = "out of range" if isinstance(arm, Integral) else "not an integer"
+        return f"the action {arm!r} is {fault}: arms are the integers from 0 to {n_arms - 1}"
 
 
 def explain(error: BaseException) -> str:

@@ -43,6 +43,11 @@ def require(needs: Needs, problem: Problem) -> None:
         )
 
 
+def require_padding(max_arms: int | None, n_arms: int) -> None:
+    if max_arms and n_arms > max_arms:
+        raise CannotPlay("this policy takes at most {} arms, and this environment has {} arms", max_arms, n_arms)
+
+
 def require_delay_law(problem: Problem) -> None:
     if len(problem.delay_cdf) == 0:
         raise CannotPlay("this agent must be told the delay law, in Problem.delay_cdf")

@@ -457,5 +457,5 @@ def test_an_arm_that_may_be_a_float_is_refused_in_plain_words():
         def act(self, step):
             return 0 if step < LATE else 1.0
 
-    with pytest.raises(InputError, match=r"the action 0\.0 is out of range: arms are the integers"):
+    with pytest.raises(InputError, match=r"the action 0\.0 is not an integer: arms are the integers"):
         evaluate(Floats, ENV, 1)

@@ -52,7 +52,7 @@ def test_a_whole_episode_with_a_pickle_in_the_middle(name, form):
 
 
 def test_the_forms_hold_the_same_numbers_and_share_no_memory():
-    envs = [make(observation=form, delay="uniform(0, 5)") for form in FORMS]
+    envs = [make(observation=form, delay="uniform(0, 5)") for form in FORMS[:3]]
     earlier = [env.reset(seed=3)[0] for env in envs][1]
     for step in range(50):
         (summary, *_), (flat, *_), (sets, *_, info) = (env.step(step % 2) for env in envs)

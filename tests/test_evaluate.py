@@ -144,7 +144,7 @@ def test_an_arm_out_of_range_is_named(arm, mode, compile):
 
 @pytest.mark.parametrize("answer", [None, 0.5, "1", 10**30])
 def test_an_answer_that_is_no_arm_is_named(answer):
-    with pytest.raises(InputError, match=f"action {answer!r} is out of range"):
+    with pytest.raises(InputError, match=f"action {answer!r} is (not an integer|out of range)"):
         evaluate(Fixed(answer), make(), runs=1)
 
 

@@ -101,4 +101,8 @@ def test_it_is_at_about_unit_scale_whatever_the_horizon(horizon):
 def test_its_numbers_stay_as_released():
     """Stored models were trained on them."""
     _, columns = watched(400, rewards="jumping(between(0, 1), 3, 150)", delay="lossy(uniform(0, 40), 0.2)", seed=3)
-    assert [own[0] for own in columns.values()] == pytest.approx(GOLDEN, abs=1e-4)
+    released = [
+        1.0, -1.2809, -2.065, 0.6429, -1.8554, -3.1422, 0.8397, -1.3056, -1.9582, 0.4773, 0.2595, -0.3612,
+        0.228, -0.1164, -1.1313, -1.0, -0.4904, 0.3974, 0.5251, 0.6195, -0.0045, 0.0, 1.3863, -0.5566,
+    ]  # fmt: skip
+    assert [own[0] for own in columns.values()] == pytest.approx(released, abs=1e-4)

@@ -423,9 +423,27 @@ def test_the_command_line_scores_and_verifies_a_policy(cli, tmp_path):
     assert cli("verify", file, *given, "--seed", 0)[0] == 0
 
 
+def test_an_exported_network_samples_as_in_training():
+    """This one favours the arm that leads, so its regret depends on how sharply it does."""
+    module = nn.Sequential(nn.Linear(24, 1))
+    nn.init.zeros_(module[0].weight)
+    module[0].weight.data[0, 1] = 0.5
+    env = make(means=[0.2, 0.8], delay=5, horizon=200, shuffle=True)
+    sampled, exported, sharper = (
+        evaluate(player, env, runs=600).pseudo_regret.mean()
+        for player in (
+            TrainedPolicy(module, hold=0.1),
+            export(module, hold=0.1),
+            export(module, hold=0.1, temperature=0.5),
+        )
+    )
+    assert exported == pytest.approx(sampled, rel=0.1)
+    assert sharper < 0.7 * sampled
+
+
 def test_an_exported_network_plays_as_the_network_does(tmp_path):
     module, path = network(24, 1), tmp_path / "my policy.json"
-    agent = export(module, path, hold=0.2, made_by="a test")
+    agent = export(module, path, hold=0.2, temperature=0, made_by="a test")
     content = json.loads(path.read_text())
     assert (content["hold"], content["informed"], content["made_by"]) == (0.2, True, "a test")
     assert np.array_equal(np.float32(content["layers"][0]["weights"]), module[0].weight.detach())

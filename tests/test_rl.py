@@ -16,7 +16,7 @@ from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
-from delayed_bandit_env import CannotPlay, InputError, TrainedPolicy, evaluate, evaluate_many
+from delayed_bandit_env import CannotPlay, InputError, evaluate, evaluate_many
 from delayed_bandit_env.agents import TrainedModel
 from delayed_bandit_env.envs.presets import PRESETS
 from delayed_bandit_env.envs.registration import ENVIRONMENTS
@@ -279,9 +279,7 @@ def test_a_task_policy_has_one_score_however_it_is_handed_in(tmp_path):
     for result in others:
         assert (result.agent, result.compiled, result.memorised) == (first.agent, True, False)
         assert np.array_equal(result.regret_curves, first.regret_curves)
-    sampled = [TrainedModel(model, deterministic=False), TrainedPolicy(model.policy.mlp_extractor.actor, hold=0.2)]
-    assert np.array_equal(*(result.regret for result in evaluate_many(sampled, env, runs=5)))
-    assert not as_player(sampled[0]).informed
+    assert (agent.temperature, as_player(TrainedModel(model, deterministic=True)).prototype.temperature) == (1, 0)
     with pytest.raises(InputError, match="normalised"):
         export(briefly_trained(VecNormalize(envs), TaskPolicy))
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from delayed_bandit_env import __version__
-from delayed_bandit_env.cli import commands, compare, leaderboard, listing, replay, submissions, tune, verify
+from delayed_bandit_env.cli import commands, compare, leaderboard, listing, replay, submissions, train, tune, verify
 from delayed_bandit_env.cli.options import add_agents, add_jobs, add_workers, setting, value
 from delayed_bandit_env.cli.pictures import add_looks, add_width
 from delayed_bandit_env.evaluation.regrets import CURVES
@@ -26,7 +26,7 @@ def build_parser() -> argparse.ArgumentParser:
         ("sweep", commands.sweep, _sweep),
         ("tune", tune.tune, tune.add_arguments),
         ("replay", replay.replay, replay.add_arguments),
-        ("train", commands.train, _train),
+        ("train", train.train, train.add_arguments),
         ("reproduce", commands.reproduce, _reproduce),
     ]:
         own = subparsers.add_parser(name, help=command.__doc__, description=command.__doc__, allow_abbrev=False)
@@ -81,15 +81,6 @@ def _sweep(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--values", required=True, nargs="+", type=value)
     parser.add_argument("--csv", type=Path, metavar="FILE", help="save the table")
     _experiment(parser)
-
-
-def _train(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--suite", default="core-v1")
-    parser.add_argument("--task", default="two-arms", help="default: %(default)s")
-    parser.add_argument("--steps", type=value, default=6_000_000, help="default: %(default)s")
-    parser.add_argument("--reward", default="immediate", choices=["immediate", "delayed"], help="the training signal")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--out", type=Path, metavar="FILE", help="default: results/ppo-TASK.zip")
 
 
 def _reproduce(parser: argparse.ArgumentParser) -> None:

@@ -1,18 +1,16 @@
 """What each command does. Its docstring is its line of help."""
 
-import time
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.cli.options import suite_named, workers_for
+from delayed_bandit_env.cli.options import workers_for
 from delayed_bandit_env.cli.output import saved, show_result
 from delayed_bandit_env.cli.pictures import draw
 from delayed_bandit_env.evaluation import Result, evaluate_many
 from delayed_bandit_env.evaluation.environments import make_env
 from delayed_bandit_env.files import write_atomically
-from delayed_bandit_env.reporting.statistics import estimate
 
 
 def evaluate(args: Namespace) -> None:
@@ -49,44 +47,6 @@ def sweep(args: Namespace) -> None:
         write_atomically(args.csv, table.csv())
         saved(args.csv)
     draw(args, table.plot)
-
-
-def train(args: Namespace) -> None:
-    """Train PPO on a suite's task, and score it on runs that it has not seen."""
-    from tabulate import tabulate
-
-    from delayed_bandit_env.leaderboard import reference_entries
-    from delayed_bandit_env.leaderboard.entries import Played, file_name
-
-    results_folder = Path("results").absolute()
-    suite = suite_named(args.suite)
-    task = suite.task(args.task)
-    path = args.out or results_folder / f"ppo-{file_name(task.name)}"
-    path = path if path.suffix == ".zip" else path.with_name(f"{path.name}.zip")
-    if path.exists() and not args.out:
-        raise InputError(f"{path} exists: name another file with --out, or this one to replace it")
-    path.parent.mkdir(parents=True, exist_ok=True)
-
-    from delayed_bandit_env import rl
-
-    started = time.perf_counter()
-    model = rl.train(task, args.steps, args.reward, args.seed, path)
-    seconds = time.perf_counter() - started
-    saved(path)
-    results = {entry.agent.name: entry.results[task.name] for entry in reference_entries(suite)}
-    regrets: dict[str, Any] = {name: own.pseudo_regret for name, own in results.items() if isinstance(own, Played)}
-    for result in evaluate_many(
-        [model, *(() if regrets else suite.reference)], task, suite.runs, suite.seed_of(task.name)
-    ):
-        regrets[result.agent] = result.pseudo_regret
-    scores = sorted(((name, estimate(runs)) for name, runs in regrets.items()), key=lambda pair: pair[1].mean)
-    table = tabulate([(name, f"{score:.2f}") for name, score in scores], ("agent", f"pseudo-regret on {task.name}"))
-    data = {
-        "model": str(path),
-        "seconds": seconds,
-        "pseudo_regret": {name: score.to_dict() for name, score in scores},
-    }
-    show_result(args, data, f"Trained for {model.num_timesteps:,} steps in {seconds:.0f} s.\n\n{table}")
 
 
 def reproduce(args: Namespace) -> None:

@@ -34,7 +34,7 @@ def setting(text: str) -> tuple[str, Any]:
 
 
 def add_agents(parser: Any, **options: Any) -> None:
-    about = "such as 'sbbd(klucb(c=0))', my_module:MyAgent or sb3:ppo:model.zip; may be repeated"
+    about = "such as 'sbbd(klucb(c=0))', my_module:MyAgent, sb3:ppo:model.zip or learned:policy.json; may be repeated"
     parser.add_argument("--agent", action="append", default=[], help=about, **options)
 
 

@@ -31,5 +31,9 @@ def show_result(args: Namespace, data: object, text: object) -> None:
     print(json.dumps(data, allow_nan=False) if args.json else str(text).rstrip(), file=args.stdout, flush=True)
 
 
+def shortened(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
 def saved(path: Path) -> None:
-    print(f"saved {path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path}", file=sys.stderr)
+    print(f"saved {shortened(path)}", file=sys.stderr)

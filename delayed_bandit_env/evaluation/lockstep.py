@@ -10,6 +10,7 @@ from delayed_bandit_env.evaluation.job import Job, Tick
 from delayed_bandit_env.evaluation.teams import Apart, Cast, Report, Together
 from delayed_bandit_env.game.bandit import Bandit
 from delayed_bandit_env.game.scores import Scores
+from delayed_bandit_env.needs import require_padding
 from delayed_bandit_env.players import Player, batches
 from delayed_bandit_env.players.generators import borrowed_globals
 from delayed_bandit_env.players.predictors import Predictor, Setup, Stage
@@ -45,7 +46,7 @@ class Lockstep(Job):
     def __init__(self, player: Player, bandit: Bandit, checkpoints: Ints, offered: Setup) -> None:
         super().__init__([player], bandit, checkpoints)
         setup = player.prototype.setup or offered
-        setup.require_room_for(bandit.n_arms)
+        require_padding(setup.max_arms, bandit.n_arms)
         self.stage = Stage(setup, bandit.n_arms, bandit.horizon, within_unit(bandit.reward_range))
         with borrowed_globals():
             self.care, is_slow, self.repeatable = self._trial(TOGETHER)

@@ -20,16 +20,19 @@ def export(
     path: str | Path | None = None,
     *,
     hold: float | None = None,
+    temperature: float | None = None,
     informed: bool | None = None,
     made_by: str = "",
 ) -> Learned:
-    """The agent that plays the arm which the network scores highest. It runs compiled, and needs no torch.
+    """The agent that plays by the network's scores. It runs compiled, and needs no torch.
 
     Args:
         model: a Stable-Baselines3 model with `TaskPolicy`, or a torch `nn.Sequential` of `Linear` and `ReLU` layers
             from one arm's row of `observation="arms"` to one score.
         path: a JSON file to write, which is then the agent `learned:policy.json`.
         hold: the one that it was trained with. A Stable-Baselines3 model knows its own.
+        temperature: arms are drawn in proportion to exp(score / temperature), and at 0 the best is played. By default
+            a `TaskPolicy`'s own, and else 1, as in training.
         informed: False if it was trained on the random family alone. By default it is informed, unless it is a
             Stable-Baselines3 model that shows this.
         made_by: a note for the file, such as the command and its seed.
@@ -41,6 +44,8 @@ def export(
     if is_model(model):
         trained = as_trained_model(model)
         model = _actor_of(trained)
+        if temperature is None:
+            temperature = 0.0 if trained.deterministic else trained.policy.temperature
         hold, informed = (
             trained.setup.hold if hold is None else hold,
             trained.informed if informed is None else informed,
@@ -52,6 +57,7 @@ def export(
         "made_by": made_by,
         "informed": True if informed is None else checks.flag("informed", informed),
         "hold": checks.number("hold", hold, 0, 1e6),
+        "temperature": 1.0 if temperature is None else checks.number("temperature", temperature, 0, 1e6),
         "layers": layers,
     }
     content = read_weights(content).model_dump()

@@ -52,10 +52,7 @@ class ModelSession(Session):
         space = self.policy.observation_space
         if actors_part(space) is space:
             return observations
-        # A policy for any number of arms may be shown another number than its space has.
-        same_arms = observations.shape[1:] == space["actor"].shape
-        shape = space["critic"].shape if same_arms else (observations.shape[1], space["critic"].shape[1])
-        return {"actor": observations, "critic": np.zeros((len(observations), *shape), np.float32)}
+        return {"actor": observations, "critic": np.zeros((len(observations), *space["critic"].shape), np.float32)}
 
     def _chances(self, tensors: Any) -> Any:
         import torch

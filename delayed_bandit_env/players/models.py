@@ -31,8 +31,8 @@ class TrainedModel(Predictor):
     Args:
         normalize: its `VecNormalize`; by default that of the model's own environment. False says that its
             observations were not normalised, where the model no longer shows that.
-        deterministic: whether to play the most likely action. By default a `TaskPolicy` does, and any other model's
-            actions are sampled, because it explores by sampling.
+        deterministic: whether to play the most likely action. By default actions are sampled, because a bandit policy
+            explores by sampling.
         observation: the form that it was trained on.
         wrap: the Gymnasium environment that it was trained on, or a function that puts such wrappers round another.
         stack: the `n_stack` of its `VecFrameStack`, or 1 if it had none.
@@ -45,7 +45,7 @@ class TrainedModel(Predictor):
         self,
         model: Any,
         normalize: Any = None,
-        deterministic: bool | None = None,
+        deterministic: bool = False,
         *,
         observation: str | None = None,
         wrap: Wrap | gym.Env[Any, Any] | None = None,
@@ -57,7 +57,7 @@ class TrainedModel(Predictor):
         if not isinstance(model.action_space, gym.spaces.Discrete):
             raise InputError("the model was not trained on this package's observations and actions")
         self.policy, self.exploration = model.policy, getattr(model, "exploration_rate", 0.0)
-        self.deterministic = None if deterministic is None else checks.flag("deterministic", deterministic)
+        self.deterministic = checks.flag("deterministic", deterministic)
         self.name = f"sb3 {type(model).__name__}" + (" (most likely action)" if deterministic else "")
         self.normalize = vec_normalize_of(model) if normalize is None else normalize
         self.statistics = Statistics.of(self.normalize)
@@ -74,8 +74,6 @@ class TrainedModel(Predictor):
             self.statistics,
         )
         self.setup, self.wrap = self.route.setup, self.route.wrap
-        if self.scores_arms_alike:
-            self.setup = self.setup._replace(max_arms=None)
         online = all(getattr(own, "random_family", False) for own in (actions, model.action_space))
         self.informed = not online if informed is None else checks.flag("informed", informed)
 
@@ -108,7 +106,7 @@ class TrainedModel(Predictor):
         return lambda runs, seed: self.session(stage.n_arms, policy)
 
     def session(self, n_arms: int, policy: Any) -> ModelSession:
-        return ModelSession(policy, self.route, self.statistics, self.exploration, bool(self.deterministic), n_arms)
+        return ModelSession(policy, self.route, self.statistics, self.exploration, self.deterministic, n_arms)
 
 
 def _setups(actions: Any, observation: str | None) -> list[Setup]:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self
 import gymnasium as gym
 from numpy.typing import NDArray
 
-from delayed_bandit_env.needs import CannotPlay
 from delayed_bandit_env.players.descriptions import SelfDescribing
 
 Wrap = Callable[[gym.Env[Any, Any]], gym.Env[Any, Any]]
@@ -18,12 +17,6 @@ class Setup(NamedTuple):
     observation: str = "summary"
     hold: float = 0.0
     max_arms: int | None = None
-
-    def require_room_for(self, n_arms: int) -> None:
-        if self.max_arms and n_arms > self.max_arms:
-            raise CannotPlay(
-                "this policy takes at most {} arms, and this environment has {} arms", self.max_arms, n_arms
-            )
 
 
 class Stage(NamedTuple):

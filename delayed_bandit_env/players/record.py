@@ -81,7 +81,7 @@ def _adapted(given: object) -> Any:
     """A private predictor, or an adapter, for what needs one; anything else as it is."""
     if is_model(given):
         model = as_trained_model(given)
-        return export(model) if model.scores_arms_alike and model.deterministic is not False else model.frozen()
+        return export(model) if model.scores_arms_alike else model.frozen()
     if isinstance(given, Predictor):
         return given.frozen()
     if is_module(given):  # many a network has a method `act`

@@ -80,17 +80,19 @@ class TaskNetwork(nn.Module):
 class TaskPolicy(ActorCriticPolicy):
     """For PPO or A2C. Its actor sees only the observation. Its critic also sees what `critic=True` adds.
 
-    `policy_kwargs={"width": 32}` sets the size of the two hidden layers.
+    Its `policy_kwargs`:
+        width: the size of the two hidden layers.
+        temperature: for scoring and export alone, its logits are divided by this.
     """
 
     mlp_extractor: TaskNetwork  # type: ignore[assignment]
 
-    def __init__(self, *args: Any, width: int = 32, **kwargs: Any) -> None:
-        self.width = width
+    def __init__(self, *args: Any, width: int = 32, temperature: float = 1.0, **kwargs: Any) -> None:
+        self.width, self.temperature = width, temperature
         super().__init__(*args, **{**kwargs, "features_extractor_class": _Unpad})
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
-        return {**super()._get_constructor_parameters(), "width": self.width}
+        return {**super()._get_constructor_parameters(), "width": self.width, "temperature": self.temperature}
 
     def _build_mlp_extractor(self) -> None:
         self.mlp_extractor = TaskNetwork(self.features_dim, self.width, int(self.action_space.n))  # type: ignore[attr-defined]

@@ -64,15 +64,17 @@ def train(
         **recipe,
     )
     with progress_bar(steps, progress, "training") as tick:
-        learn(model, steps, lambda: tick(copies))
+        learn(model, steps, lambda infos: tick(copies))
     if path is not None:
         save(model, path)
     return model
 
 
-def learn(model: PPO, steps: int, after_each_step: Callable[[], object]) -> None:
-    def on_step(*_: object) -> bool:
-        after_each_step()
+def learn(model: PPO, steps: int, after_step: Callable[[list[dict[str, Any]]], object]) -> None:
+    """`after_step` is given the copies' infos."""
+
+    def on_step(known: dict[str, Any], _: object) -> bool:
+        after_step(known["infos"])
         return True
 
     model.learn(steps, callback=ConvertCallback(on_step))
