@@ -36,7 +36,7 @@ libraries: $(LIBRARIES)  ## test with other reinforcement learning libraries, an
 tianshou: TESTS = tests/libraries/test_tianshou.py
 torchrl: TESTS = tests/libraries/test_torchrl.py
 # RLlib brings the oldest Gymnasium that we support.
-rllib: TESTS = $(patsubst %,tests/test_%.py,environments vector resets environment_wrappers)
+rllib: TESTS = $(patsubst %,tests/test_%.py,environments tasks_env vector resets environment_wrappers)
 
 $(LIBRARIES): export OMP_NUM_THREADS = 1
 $(LIBRARIES): %: .venv-%/stamp

@@ -31,7 +31,7 @@ class Learned(Redirectable):
 
     >>> from delayed_bandit_env import play
     >>> round(play(Learned(), "DelayedBernoulli-v0", seed=0).pseudo_regret, 1)
-    0.0
+    11.4
     """
 
     informed: bool

@@ -203,7 +203,7 @@ CORE_V2 = Suite(
         ("tide",           "tide(10)",                            10_000, "uniform(0, 200)"),
         ("many-jumps",     "jumping(between(0, 1), 50, 5000, together=false)", 10_000, "pareto(1, 20)"),
     ),
-    reference=("anticipate", "uniform", *reference_agents()),
+    reference=("anticipate", "learned", "uniform", *reference_agents()),
     scoring="geometric",
     own_seeds=True,
 )

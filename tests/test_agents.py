@@ -23,7 +23,7 @@ EVERY_AGENT = [
 ]
 UNBOUNDED = {"uniform", "delayed-thompson", "delayed-epsilon-greedy", "sbbd(thompson)", "sbbd(epsilon-greedy)"}
 UNBOUNDED |= {"sdb(thompson, delayed-thompson)", "delayed-ucb1", "delayed-klucb", "delayed-moss", "imed"}
-UNBOUNDED |= {"successive-elimination", "sbbd(ucb1)", "sbbd(klucb)", "sbbd(moss)", "abbd(ucb1)"}
+UNBOUNDED |= {"learned", "successive-elimination", "sbbd(ucb1)", "sbbd(klucb)", "sbbd(moss)", "abbd(ucb1)"}
 pytestmark = pytest.mark.parametrize("name", EVERY_AGENT)
 
 

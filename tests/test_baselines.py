@@ -203,5 +203,5 @@ def test_every_published_algorithm_is_a_baseline():
     def algorithms(texts):
         return {tuple(re.findall(r"(?<![=\w.-])[a-z][\w-]*(?![=\w-])", text)) for text in texts}
 
-    wanted = algorithms([*CORE_V1.reference, *agents.AGENTS]) - {("anticipate",), ("uniform",)}
+    wanted = algorithms([*CORE_V1.reference, *agents.AGENTS]) - {("anticipate",), ("learned",), ("uniform",)}
     assert wanted <= algorithms(row.published for row in BASELINES.values())

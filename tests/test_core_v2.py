@@ -80,7 +80,7 @@ def test_the_table_shows_each_algorithms_better_setting_unless_asked_for_all():
     for name in sorted(scores, key=scores.get):
         best.setdefault(board.references[name].algorithm or name, name)
     assert {row.agent for row in board.standings()} == set(best.values())
-    assert len(best) == len(BASELINES) + 2
+    assert len(best) == len(BASELINES) + 3
 
 
 def test_a_setting_that_the_user_names_is_shown_even_if_it_is_the_worse():

@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 from pathlib import Path
 
 import gymnasium as gym
@@ -22,7 +23,7 @@ from delayed_bandit_env.envs.presets import PRESETS
 from delayed_bandit_env.envs.registration import ENVIRONMENTS
 from delayed_bandit_env.players import as_player, export
 from delayed_bandit_env.players.snapshots import snapshot
-from delayed_bandit_env.rl import BanditVecEnv, TaskPolicy, train
+from delayed_bandit_env.rl import BanditVecEnv, TaskPolicy, train, train_on_tasks
 from delayed_bandit_env.wrappers import CentreReward, DelayWrapper
 
 SHORT = {"horizon": 40, "delay": 3}
@@ -323,6 +324,48 @@ def test_the_train_command_learns(cli, tmp_path):
     again = evaluate(f"sb3:ppo:{tmp_path}/results/ppo-two-arms.zip", "DelayedCore/two-arms-v1", runs=200)
     assert again.pseudo_regret.mean() == pytest.approx(ppo)
     assert "exists" in cli("train", "--task", "two-arms")[2]
+
+
+def test_the_train_command_ranks_one_policy_for_all_tasks(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from delayed_bandit_env import Suite, Task\n"
+        "TASK = Task('wide', 'bernoulli(between(0, 1), 60)', 3000, 20)\n"
+        "SUITE = Suite('mine', [TASK], 20, ['uniform', 'delayed-ucb1'])"
+    )
+    command = ("train", "--suite", "mine:SUITE", "--steps", "1e5", "--seed", 4)
+    status, printed, _ = cli(*command)
+    assert status == 0
+    assert re.search(r"\n1 +learned #", printed)
+    assert (tmp_path / "results/ppo.png").read_bytes().startswith(b"\x89PNG")
+    weights = json.loads((tmp_path / "results/ppo.json").read_text())
+    assert weights["made_by"] == "delayed-bandit train --suite mine:SUITE --steps 100000 --seed 4"
+    assert not weights["informed"]
+    (entry,) = (tmp_path / "results/mine").glob("learned*.json")
+    assert cli("verify", entry, "--suite", "mine:SUITE", "--agent", "sb3:ppo:results/ppo.zip", "--no-fresh")[0] == 0
+    assert "exists" in cli(*command)[2]
+    (tmp_path / "notes.json").write_text("mine")
+    assert "notes.json exists" in cli(*command, "--out", "notes")[2]
+
+
+def test_a_seed_gives_the_same_policy():
+    first, again, other = (weights(train_on_tasks(1, seed, max_arms=3).model) for seed in (1, 1, 2))
+    assert torch.equal(first, again)
+    assert not torch.equal(first, other)
+
+
+def test_the_vec_env_reports_episode_statistics():
+    envs = BanditVecEnv(gym.make_vec("DelayedBernoulli-v0", 2, means=[1, 1], horizon=15, hold=1, observation="flat"))
+    model = PPO("MlpPolicy", envs, n_steps=32, batch_size=64, n_epochs=1, seed=0).learn(64)
+    assert {episode["r"] for episode in model.ep_info_buffer} == {15}
+    assert all(4 <= episode["l"] <= 7 for episode in model.ep_info_buffer)
+
+
+def test_a_released_task_policy_and_its_weights_still_play_as_they_did():
+    data = Path(__file__).with_name("data")
+    for source in (f"sb3:ppo:{data}/task-policy-1.zip", f"learned:{data}/weights-format-1.json"):
+        assert evaluate(source, "DelayedCore/short-v2", runs=20).pseudo_regret.mean() == pytest.approx(
+            26.0013, abs=1e-3
+        )
 
 
 def test_a_model_trained_without_delay_is_a_base():

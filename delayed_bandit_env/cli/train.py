@@ -1,6 +1,7 @@
 """The `train` command."""
 
 import argparse
+import shlex
 import time
 from argparse import Namespace
 from pathlib import Path
@@ -58,7 +59,11 @@ def _on_random_tasks(args: Namespace, suite: Suite, options: dict[str, Any], res
     seconds, path = time.perf_counter() - started, options["path"]
     weights, picture = path.with_suffix(".json"), path.with_suffix(".png")
     steps = "" if args.steps is None else f" --steps {args.steps:.0f}"
-    export(model, weights, made_by=f"delayed-bandit train --suite {suite.name}{steps} --seed {args.seed}")
+    export(
+        model,
+        weights,
+        made_by=f"delayed-bandit train --suite {shlex.quote(args.suite or suite.name)}{steps} --seed {args.seed}",
+    )
     plot_curve(curve, picture)
     for own in (path, weights, picture):
         saved(own)

@@ -1,7 +1,7 @@
 """How much an episode has at stake, from what no agent may know. Only training sees it."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,10 +38,15 @@ def stakes_of(reel: SimulatedReel) -> Matrix:
     best = reel.totals.max(axis=1, keepdims=True)
     gaps, drift = (best - reel.totals) / horizon, (reel.top_totals - best)[:, 0]
     variance = _variance(bandit.draw_payouts(sample), (best[:, 0] + reel.totals.mean(axis=1)) / (2 * horizon)) + 1e-12
-    delay = _typical(bandit.draw_delays(sample), horizon)
+    delays = np.array(bandit.draw_delays(sample), ndmin=4, copy=None)  # by outcome, arm, run and step
+    delay = _typical(delays, horizon)
     # An arm is pulled until it is known to be worse or its share of the horizon is used up, and then for a delay more.
     pulls = 1 / (n_arms / horizon + gaps * gaps / (2 * variance[:, None])) + 1 + delay[:, None] / n_arms
-    scale = (gaps * pulls).sum(axis=1) + drift + 0.02 * reel.uniform_dynamic_regret
+    scale = (
+        (gaps * pulls).sum(axis=1)
+        + 2 * drift
+        + np.where(_hides_means(delays), 0.5, 0.005) * reel.uniform_dynamic_regret
+    )
     columns = np.maximum(scale, 1e-9), np.sqrt(variance), delay, drift / np.maximum(reel.uniform_dynamic_regret, 1e-9)
     stakes: Matrix = np.empty((len(scale), len(columns)))
     for place, column in enumerate(columns):
@@ -57,9 +62,14 @@ def _variance(payouts: Payouts, means: Floats) -> Floats:
     return np.asarray(np.array(payouts.table, ndmin=3).var(axis=1).mean(axis=1))
 
 
+def _hides_means(delays: Floats) -> Any:
+    """If an outcome is never reported, and arms report the other unequally, no agent can tell which is best."""
+    reported = np.isfinite(delays).mean(axis=3)
+    return (reported == 0).any(axis=(0, 1)) & (np.ptp(reported, axis=1) > 0).any(axis=0) & (len(delays) == 2)
+
+
 def _typical(delays: Floats, horizon: int) -> Floats:
     """The geometric mean of those that end, for each run or for all."""
-    delays = np.array(delays, ndmin=4, copy=None)
     ends, axes = np.isfinite(delays), (0, 1, 3)
     logs = np.log1p(np.where(ends, np.minimum(delays, horizon), 0))
     return np.asarray(np.expm1(logs.sum(axis=axes) / np.maximum(ends.sum(axis=axes), 1)))

@@ -41,7 +41,7 @@ def squashed(number: float) -> float:
 
 @hot
 def logged(ratio: float) -> float:
-    return min(max(math.log(max(ratio, 1e-30)) / 3, -BOUND), BOUND)
+    return math.log(max(ratio, 1e-30)) / 3
 
 
 @compilable
@@ -95,8 +95,8 @@ class ArmRows:
         for arm in range(len(self.timeline.pulls)):
             row = start + arm * WIDTH
             self._write_own(cells, row, arm)
-            for column in range(ARMS, WIDTH):
-                cells[row + column] = cells[start + column]
+            for column in range(WIDTH):
+                cells[row + column] = min(max(cells[(row if column < ARMS else start) + column], -BOUND), BOUND)
 
     @hot
     def _review(self) -> None:

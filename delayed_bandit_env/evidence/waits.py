@@ -42,13 +42,15 @@ class Waits:
     moments: Cube
     """Sums by row and outcome."""
     waited: float
+    binary: bool
+    """Whether every reward so far was 0 or 1."""
     related: float
     """From 0 to 1: how sure it is that the delay depends on the outcome. `review` brings it up to date."""
 
     @cold
     def reset(self, n_arms: int, horizon: int) -> None:
         bins = length_of(horizon) + 1
-        self.pooled, self.waited, self.related = n_arms, 0.0, 0.0
+        self.pooled, self.waited, self.binary, self.related = n_arms, 0.0, True, 0.0
         self.counts, self.delays = np.zeros((n_arms + 1, 2, bins)), np.zeros((2, bins))
         self.moments = np.zeros((n_arms + 1, 2, REWARDS + 1))
 
@@ -56,7 +58,7 @@ class Waits:
     def arrived(self, delay: int, arm: int, reward: float) -> None:
         outcome, length = int(reward >= LEAST_SUCCESS), min(length_of(delay), self.delays.shape[1] - 1)
         self.delays[outcome, length] += delay
-        self.waited += delay
+        self.waited, self.binary = self.waited + delay, self.binary and reward == outcome
         self._tally(arm, outcome, length, reward)
         self._tally(self.pooled, outcome, length, reward)
 
@@ -94,7 +96,7 @@ class Waits:
 
     @hot
     def review(self) -> None:
-        """Until both outcomes have been seen often enough for a test, the rare one may well be slow."""
+        """Until 0 and 1 have both been seen often enough for a test, the rare one may well be slow."""
         excess = variance = strongest = 0.0
         for arm in range(self.pooled):
             own, own_variance = self._trend(arm)
@@ -103,7 +105,7 @@ class Waits:
         squared_errors = max(excess * excess / (variance + 1e-6), strongest / 2)
         failures, successes = self.moments[self.pooled, FAILURE, COUNT], self.moments[self.pooled, SUCCESS, COUNT]
         untested = min(abs(successes - failures), _ENOUGH) / _ENOUGH - min(failures, successes) / _ENOUGH
-        self.related = min(max((squared_errors - 4) / 8, untested, 0.0), 1.0)
+        self.related = min(max((squared_errors - 4) / 8, untested if self.binary else 0.0, 0.0), 1.0)
 
     @hot
     def unreported(self, timeline: Timeline, arm: int, now: int) -> tuple[float, float]:

@@ -22,15 +22,17 @@ STEPS = 12_000_000
 COPIES = 256
 ENVIRONMENT: dict[str, Any] = {"observation": "arms", "max_arms": 32, "hold": 0.1, "reward": "regret", "critic": True}
 RECIPE: dict[str, Any] = {
-    "learning_rate": LinearSchedule(5e-3, 0.0, 1.0),
-    "n_steps": 64,
-    "batch_size": 4096,
+    "learning_rate": LinearSchedule(2e-3, 0.0, 1.0),
+    "n_steps": 32,
+    "batch_size": 1024,
     "n_epochs": 2,
     "gamma": 1.0,
-    "gae_lambda": 0.9,
-    "ent_coef": 0.002,
-    "max_grad_norm": 100.0,  # what exploring is worth shows in a few rare episodes, and clipping would mute them
-    "policy_kwargs": {"temperature": 0.5},
+    "gae_lambda": 0.96,
+    "ent_coef": 1e-5,
+    # What exploring is worth shows in a few rare episodes, which normalising or clipping would mute.
+    "normalize_advantage": False,
+    "max_grad_norm": 100.0,
+    "policy_kwargs": {"temperature": 0.5, "optimizer_kwargs": {"eps": 1e-8}},
 }
 
 
