@@ -1,12 +1,13 @@
 """Prints the tables of docs/training.md. The random tasks here were never used for training or tuning."""
 
 import argparse
+from concurrent.futures import ProcessPoolExecutor
 
 import gymnasium as gym
 import numpy as np
 from timing import show
 
-from delayed_bandit_env import Suite, compilable, random_task
+from delayed_bandit_env import Suite, random_task
 from delayed_bandit_env.evidence.rows import WIDTH, ArmRows
 from delayed_bandit_env.leaderboard import Board, leaderboard, reference_entries
 from delayed_bandit_env.players import as_player, export
@@ -59,18 +60,15 @@ def fresh(agents):
     )
 
 
-@compilable
-class SummaryRows(ArmRows):
-    """Each row has only that arm's numbers from `observation="summary"`, but for the step's arrivals."""
-
-    def write(self, cells, start):
-        timeline = self.timeline
-        for arm in range(len(timeline.pulls)):
-            row, pulls, seen = start + arm * WIDTH, timeline.pulls[arm], timeline.seen[arm]
-            cells[row] = 1.0
-            cells[row + 1], cells[row + 2] = timeline.total[arm] / max(seen, 1.0), timeline.total[arm] / max(pulls, 1.0)
-            cells[row + 3], cells[row + 4] = seen / self.horizon, (pulls - seen) / self.horizon
-            cells[row + 5] = self.steps / self.horizon
+def write_summary(self, cells, start):
+    """In place of `ArmRows.write`: each arm's numbers from `observation="summary"`, but for the step's arrivals."""
+    timeline = self.timeline
+    for arm in range(len(timeline.pulls)):
+        row, pulls, seen = start + arm * WIDTH, timeline.pulls[arm], timeline.seen[arm]
+        cells[row] = 1.0
+        cells[row + 1], cells[row + 2] = timeline.total[arm] / max(seen, 1.0), timeline.total[arm] / max(pulls, 1.0)
+        cells[row + 3], cells[row + 4] = seen / self.horizon, (pulls - seen) / self.horizon
+        cells[row + 5] = self.steps / self.horizon
 
 
 def trained_without(part):
@@ -81,23 +79,24 @@ def trained_without(part):
 
     changes = {"hold": {"hold": 0}, "reward": {"reward": "immediate"}, "critic": {"critic": False}}
     settings = ENVIRONMENT | changes.get(part, {})
-    native = gym.make_vec("DelayedTasks-v0", COPIES, **settings)
     if part == "observation":
-        native.copies._inbox.prototype = SummaryRows()
-    envs = BanditVecEnv(native, centre=part == "reward")
+        ArmRows.write = write_summary
+    envs = BanditVecEnv(gym.make_vec("DelayedTasks-v0", COPIES, **settings), centre=part == "reward")
     if part == "reward":
         envs = VecNormalize(envs, norm_obs=False, gamma=1.0)
     policy = train_policy(envs, PART_STEPS, seed=0, progress=None).model.policy
-    agent = export(policy.mlp_extractor.actor, hold=settings["hold"], temperature=policy.temperature, informed=False)
-    if part == "observation":
-        agent.rows = SummaryRows()
-    return agent
+    return export(policy.mlp_extractor.actor, hold=settings["hold"], temperature=policy.temperature, informed=False)
+
+
+def without(part):
+    suite = Suite("unscored", CORE_V2.tasks, 30, [THOMPSON], scoring="geometric", own_seeds=True)
+    compare(f"Without: {part}", suite, [trained_without(part)])
 
 
 def parts(removed):
-    suite = Suite("unscored", CORE_V2.tasks, 30, [THOMPSON], scoring="geometric", own_seeds=True)
-    for part in removed or ["nothing", "hold", "observation", "reward", "critic"]:
-        compare(f"Without: {part}", suite, [trained_without(part)])
+    """Each in a new process, because one of them changes a compiled class."""
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        list(pool.map(without, removed or ["nothing", "hold", "observation", "reward", "critic"]))
 
 
 if __name__ == "__main__":

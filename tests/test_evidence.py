@@ -83,8 +83,8 @@ def test_it_notices_a_change_and_keeps_what_came_after():
 
 def test_the_rewards_units_do_not_matter():
     small, large = (
-        watched(200, "DelayedGaussian-v0", means=[100 * unit, 101 * unit], sd=unit, delay="lossy(5, 0.3)")[1]
-        for unit in (1, 1000)
+        watched(200, "DelayedGaussian-v0", means=[offset, offset + unit], sd=unit, delay="lossy(5, 0.3)")[1]
+        for offset, unit in [(100, 1), (1e12, 1000)]
     )
     assert np.array(list(small.values())) == pytest.approx(np.array(list(large.values())), abs=1e-3)
 

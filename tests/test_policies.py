@@ -423,6 +423,35 @@ def test_the_command_line_scores_and_verifies_a_policy(cli, tmp_path):
     assert cli("verify", file, *given, "--seed", 0)[0] == 0
 
 
+def test_export_keeps_other_files_and_refuses_hooks(tmp_path):
+    module, path = network(24, 1), tmp_path / "model.zip"
+    path.write_bytes(b"PK")
+    with pytest.raises(InputError, match="does not hold exported weights"):
+        export(module, path, hold=0)
+    assert path.read_bytes() == b"PK"
+    for hold in (0, 1):
+        export(module, tmp_path / "again.json", hold=hold)
+    assert json.loads((tmp_path / "again.json").read_text())["hold"] == 1
+    module[0].register_forward_hook(lambda module, inputs, output: -output)
+    with pytest.raises(InputError, match="forward hooks"):
+        export(module, hold=0)
+
+
+def test_the_most_likely_action_does_not_depend_on_the_logits_scale():
+    large, small = (
+        evaluate(TrainedPolicy(lambda o, scale=scale: o[..., 2] * scale, deterministic=True), ENV, runs=10).regret
+        for scale in (1, 2**-24)
+    )
+    assert np.array_equal(large, small)
+
+
+def test_libraries_from_another_environment_are_not_the_users_code(python, tmp_path):
+    (folder := tmp_path / "other" / "site-packages").mkdir(parents=True)
+    (folder / "library.py").write_text("import os\nPROCESS = os.getpid()\ndef lead(o): return o[..., 2] + 0 * PROCESS")
+    code = "import library, delayed_bandit_env as d; print(d.TrainedPolicy(lambda o: library.lead(o)).describe().name)"
+    assert python("-c", code, PYTHONPATH=str(folder)) == python("-c", code, PYTHONPATH=str(folder))
+
+
 def test_an_exported_network_samples_as_in_training():
     """This one favours the arm that leads, so its regret depends on how sharply it does."""
     module = nn.Sequential(nn.Linear(24, 1))

@@ -281,6 +281,9 @@ def test_a_task_policy_has_one_score_however_it_is_handed_in(tmp_path):
         assert (result.agent, result.compiled, result.memorised) == (first.agent, True, False)
         assert np.array_equal(result.regret_curves, first.regret_curves)
     assert (agent.temperature, as_player(TrainedModel(model, deterministic=True)).prototype.temperature) == (1, 0)
+    for part in (model.policy, model.predict):
+        with pytest.raises(InputError, match="the Stable-Baselines3 model itself"):
+            evaluate(part, env)
     with pytest.raises(InputError, match="normalised"):
         export(briefly_trained(VecNormalize(envs), TaskPolicy))
 

@@ -59,6 +59,7 @@ def _on_random_tasks(args: Namespace, suite: Suite, options: dict[str, Any], res
     seconds, path = time.perf_counter() - started, options["path"]
     weights, picture = path.with_suffix(".json"), path.with_suffix(".png")
     steps = "" if args.steps is None else f" --steps {args.steps:.0f}"
+    weights.unlink(missing_ok=True)  # it is an earlier training's, and may be damaged
     export(
         model,
         weights,

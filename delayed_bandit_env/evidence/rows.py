@@ -50,6 +50,8 @@ class ArmRows:
 
     horizon: int
     steps: int
+    origin: float
+    """Unbounded rewards are measured from the first, so that a large offset costs no digits. NaN until then."""
     timeline: Timeline
     waits: Waits
     scatter: Scatter
@@ -67,7 +69,7 @@ class ArmRows:
 
     @cold
     def reset(self, n_arms: int, horizon: int, bounded: bool) -> None:
-        self.horizon, self.steps = horizon, 0
+        self.horizon, self.steps, self.origin = horizon, 0, 0.0 if bounded else math.nan
         self.timeline.reset(n_arms)
         self.waits.reset(n_arms, horizon)
         self.scatter.reset(bounded)
@@ -83,9 +85,11 @@ class ArmRows:
 
     @hot
     def arrived(self, step: int, arm: int, reward: float) -> None:
-        self.timeline.arrived(step, arm, reward)
-        self.waits.arrived(self.steps - 1 - step, arm, reward)
-        self.scatter.arrived(reward)
+        if math.isnan(self.origin):
+            self.origin = reward
+        self.timeline.arrived(step, arm, reward - self.origin)
+        self.waits.arrived(self.steps - 1 - step, arm, reward, self.origin)
+        self.scatter.arrived(reward - self.origin)
 
     @cold
     def write(self, cells: Cells, start: int) -> None:

@@ -55,12 +55,13 @@ class Waits:
         self.moments = np.zeros((n_arms + 1, 2, REWARDS + 1))
 
     @hot
-    def arrived(self, delay: int, arm: int, reward: float) -> None:
+    def arrived(self, delay: int, arm: int, reward: float, origin: float) -> None:
+        """Rewards are summed less `origin`."""
         outcome, length = int(reward >= LEAST_SUCCESS), min(length_of(delay), self.delays.shape[1] - 1)
         self.delays[outcome, length] += delay
         self.waited, self.binary = self.waited + delay, self.binary and reward == outcome
-        self._tally(arm, outcome, length, reward)
-        self._tally(self.pooled, outcome, length, reward)
+        self._tally(arm, outcome, length, reward - origin)
+        self._tally(self.pooled, outcome, length, reward - origin)
 
     @hot
     def _tally(self, row: int, outcome: int, length: int, reward: float) -> None:

@@ -13,7 +13,7 @@ from delayed_bandit_env.leaderboard.entries import Failed, Played, SuiteRecord, 
 from delayed_bandit_env.leaderboard.notices import notify
 from delayed_bandit_env.players import Player
 from delayed_bandit_env.players.digests import state_digest
-from delayed_bandit_env.players.ownership import installed_folders
+from delayed_bandit_env.players.ownership import is_installed
 
 REPLAYED_SHARE = 0.05
 LEAST_REPLAYED = 3
@@ -81,5 +81,5 @@ def _loaded_files() -> dict[str, str]:
     return {
         file: _stamp(file)
         for name, file in files.items()
-        if isinstance(file, str) and not ("." in name and file.startswith(installed_folders()))
+        if isinstance(file, str) and not ("." in name and is_installed(file))
     }

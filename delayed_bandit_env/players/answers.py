@@ -102,7 +102,8 @@ class Reader:
         if are_logits:
             scores, top = scores.clip(-1e300, 1e300), top.clip(-1e300, 1e300)
         if self.meaning.deterministic:
-            best = (scores >= top - rounding * np.maximum(abs(top), 1)).argmax(axis=1)
+            size = np.maximum(abs(top), abs(scores[:, :n_arms]).max(axis=1, keepdims=True).clip(max=1))
+            best = (scores >= top - rounding * size).argmax(axis=1)
             scores = (np.arange(scores.shape[1]) == best[:, None]).astype(np.float64)
         elif are_logits:
             scores = np.exp(scores - top)

@@ -58,7 +58,7 @@ class _Reader:
         if isinstance(thing, set | frozenset):
             return sorted(state_digest(item) for item in thing)
         if isinstance(thing, np.ndarray):
-            content = thing.tolist() if thing.dtype.hasobject else hashlib.blake2b(thing.tobytes()).digest()
+            content = thing.tolist() if thing.dtype.hasobject else hashlib.blake2b(np.asarray(thing).tobytes()).digest()
             return [str(thing.dtype), thing.shape, content]
         if hasattr(type(thing), "detach") and hasattr(type(thing), "numpy"):  # a tensor pickles its address
             return [thing.detach().cpu().double().numpy()]
@@ -70,7 +70,7 @@ class _Reader:
             return self._code(thing, names)
         if isinstance(thing, property | staticmethod | classmethod):
             return [function_of(thing)]
-        if hasattr(type(thing), "cache_info"):  # it pickles as its name
+        if hasattr(type(thing), "cache_info") and hasattr(thing, "__wrapped__"):  # it pickles as its name
             return [thing.__wrapped__]
         try:
             reduced = thing.__reduce_ex__(4)

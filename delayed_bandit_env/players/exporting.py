@@ -1,5 +1,6 @@
 """Turns a trained network that scores one arm's row into a compiled `Learned` agent."""
 
+import contextlib
 import json
 from pathlib import Path
 from typing import Any
@@ -63,10 +64,20 @@ def export(
     content = read_weights(content).model_dump()
     if path is not None:
         try:
+            if Path(path).is_file() and not _holds_weights(Path(path)):
+                raise InputError(f"{path} exists, and does not hold exported weights: name another file")
             write_atomically(Path(path), json.dumps(content, separators=(",", ":")) + "\n")
         except OSError as error:
             raise InputError(f"cannot write {path}: {error.strerror}") from None
     return Learned(content)
+
+
+def _holds_weights(path: Path) -> bool:
+    from delayed_bandit_env.agents.weights import read_weights
+
+    with contextlib.suppress(InputError):
+        return bool(read_weights(path))
+    return path.stat().st_size == 0
 
 
 def _actor_of(model: TrainedModel) -> Any:
@@ -87,6 +98,9 @@ def _linear_layers(network: Any) -> list[Any]:
     if not is_torchs(network, "nn", "Module"):
         raise InputError(f"export takes a model with TaskPolicy, or {_SHAPE}, not {network!r:.80}")
     from torch import nn
+
+    if any(own._forward_hooks or own._forward_pre_hooks for own in network.modules()):
+        raise InputError("this network has forward hooks, which plain weights cannot hold. Score it as a TrainedPolicy")
 
     def opened(module: Any) -> list[Any]:
         if type(module).forward is nn.Sequential.forward:

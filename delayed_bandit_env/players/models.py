@@ -140,5 +140,13 @@ def is_model(thing: object) -> bool:
     return isinstance(thing, TrainedModel) or _is_algorithm(thing)
 
 
+def is_part_of_model(thing: object) -> bool:
+    """Its policy, or the `predict` of either."""
+    owner = getattr(thing, "__self__", thing) if getattr(thing, "__name__", "") == "predict" else thing
+    return _is_algorithm(owner) or any(
+        base.__module__ == "stable_baselines3.common.policies" for base in type(owner).__mro__
+    )
+
+
 def as_trained_model(model: object) -> TrainedModel:
     return model if isinstance(model, TrainedModel) else TrainedModel(model)

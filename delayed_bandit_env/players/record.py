@@ -21,7 +21,7 @@ from delayed_bandit_env.players.makers import (
     prototype,
     require_methods,
 )
-from delayed_bandit_env.players.models import Model, as_trained_model, is_model
+from delayed_bandit_env.players.models import Model, as_trained_model, is_model, is_part_of_model
 from delayed_bandit_env.players.policies import BarePolicy
 from delayed_bandit_env.players.predictors import Predictor
 from delayed_bandit_env.players.tensors import is_module
@@ -84,6 +84,8 @@ def _adapted(given: object) -> Any:
         return export(model) if model.scores_arms_alike else model.frozen()
     if isinstance(given, Predictor):
         return given.frozen()
+    if is_part_of_model(given):
+        raise InputError("hand in the Stable-Baselines3 model itself, and not its policy or its predict")
     if is_module(given):  # many a network has a method `act`
         maps_observations = not (hasattr(given, "observe") or (hasattr(given, "act") and hasattr(given, "update")))
     else:
