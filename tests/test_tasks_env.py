@@ -55,9 +55,11 @@ def test_the_regret_reward_is_the_expected_loss_on_one_scale():
 def test_the_regret_reward_makes_tasks_weigh_alike():
     regrets, scales = [], []
     for task in [task for number in range(60) if (task := random_task(number)).horizon < 20_000]:
-        outcomes = episode(gym.make("DelayedBandit-v0", **task.settings, observation="arms", reward="regret", hold=1))
-        scales.append(-outcomes[-1][5]["dynamic_regret"] / sum(outcome[2] for outcome in outcomes))
-        regrets.append(evaluate("delayed-thompson", task, runs=10).dynamic_regret.mean())
+        env = gym.make("DelayedBandit-v0", **task.settings, observation="arms", reward="regret", hold=10)
+        result = evaluate("delayed-thompson", task, runs=5)
+        runs = [episode(env, seed) for seed in result.seeds]
+        scales.append(-sum(run[-1][5]["dynamic_regret"] for run in runs) / sum(own[2] for run in runs for own in run))
+        regrets.append(result.dynamic_regret.mean())
     assert np.log(np.divide(regrets, scales)).std() < np.log(regrets).std() / 2
 
 
