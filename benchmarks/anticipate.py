@@ -13,6 +13,8 @@ from delayed_bandit_env.envs.presets import bernoulli
 from delayed_bandit_env.leaderboard import Board, leaderboard, reference_entries
 from delayed_bandit_env.suites import CORE_V1, CORE_V2
 
+OUR_OWN = ("anticipate", "learned")
+
 
 def geometric_mean(ratios):
     return float(np.exp(np.log(ratios).mean()))
@@ -25,8 +27,8 @@ def tuned(**changes):
 
 
 def best_rivals(board):
-    """For each task, the best other online agent and its mean regret."""
-    names = [row.agent for row in board.standings() if row.group == "online" and row.agent != "anticipate"]
+    """For each task, the best published online agent and its mean regret."""
+    names = [row.agent for row in board.standings() if row.group == "online" and row.agent not in OUR_OWN]
     return {task: min((board.regrets(name, task).mean(), name) for name in names) for task in board.tasks}
 
 
@@ -35,13 +37,13 @@ def core():
     for task, (least, rival) in best_rivals(board).items():
         ours = board.regrets("anticipate", task).mean()
         rows.append([task, ours, rival.partition("(")[0], least, ours / least])
-    show("core-v2", ["task", "regret", "best other online agent", "its regret", "ratio"], rows)
+    show("core-v2", ["task", "regret", "best published agent", "its regret", "ratio"], rows)
     for family, tasks in board.families.items():
         print(f"{family}: {geometric_mean([row[4] for row in rows if row[0] in tasks]):.2f}")
 
 
 def fresh():
-    agents = [row.agent for row in Board(reference_entries(CORE_V2)).standings()[:4]]
+    agents = [row.agent for row in Board(reference_entries(CORE_V2)).standings() if row.agent != "learned"][:4]
     tasks = [random_task(number) for number in range(6000, 6090)]
     print(leaderboard(Suite("fresh", tasks, 10, agents, scoring="geometric", own_seeds=True)))
 
