@@ -90,6 +90,9 @@ def gymnasium():
         for copies in (64, 1000)
     ]
     show("The vector environment", ["environment", "copies", "ns a step", *headers], rows)
+    held = {"hold": 0.1, "reward": "regret"}
+    rows = [[single_ns("DelayedTasks-v0", 3000, **held), vector_ns("DelayedTasks-v0", 64, 400, **held)]]
+    show("DelayedTasks-v0 with hold=0.1, ns an action", ["alone", "among 64"], rows)
 
 
 @one_core()

@@ -41,6 +41,8 @@ class Fleet(Generic[E, S]):
     """How many it has taken."""
     steps: Ints
     """How many the latest one lasted."""
+    counts: Ints
+    """Of its arrivals, while they are put in a batch."""
     paid: Floats
     terminated: Flags
     truncated: Flags
@@ -55,7 +57,7 @@ class Fleet(Generic[E, S]):
         self.prototype, self.episodes, self.first_stretch, self.stretches = prototype, [], stretch, []
         self.inbox, self.scores, self.most_actions = inbox, scores, most_actions
         self.cells, self.paid = np.zeros(inbox.copies * inbox.size, np.float32), np.zeros(inbox.copies)
-        self.runs, self.points, self.actions, self.steps = np.zeros((4, inbox.copies), np.int64)
+        self.runs, self.points, self.actions, self.steps, self.counts = np.zeros((5, inbox.copies), np.int64)
         self.terminated, self.truncated, self.waiting = np.zeros((3, inbox.copies), np.bool_)
         self.unfinished = self.ended = 0
 
@@ -111,19 +113,25 @@ class Fleet(Generic[E, S]):
     @hot
     def _play(self, copy: int) -> None:
         episode, stretch, game = self.episodes[copy], self.stretches[copy], self.episodes[copy].game
-        while episode.held:
-            if game.steps == stretch.stop:
-                self.waiting[copy], self.unfinished = True, self.unfinished + 1
-                return
-            before = game.steps
-            episode.turn(stretch, self.runs[copy], copy, self.inbox, self.cells)
-            self.steps[copy] += game.steps - before
-            if game.steps == self.scores.checkpoints[self.points[copy]]:
-                self.scores.note_checkpoint(copy, self.points[copy], game)
-                self.points[copy] = min(self.points[copy] + 1, len(self.scores.checkpoints) - 1)
+        run, began, checkpoint = self.runs[copy], game.steps, self.scores.checkpoints[self.points[copy]]
+        while episode.held and game.steps < stretch.stop:
+            episode.turn(stretch, run, copy, self.inbox, self.cells)
+            if game.steps == checkpoint:
+                checkpoint = self._note_checkpoint(copy)
+        self.steps[copy] += game.steps - began
+        if episode.held:
+            self.waiting[copy], self.unfinished = True, self.unfinished + 1
+            return
         self.paid[copy], self.actions[copy] = episode.reward, self.actions[copy] + 1
         if episode.over or self.actions[copy] == self.most_actions:
             self._end(copy)
+
+    @cold
+    def _note_checkpoint(self, copy: int) -> int:
+        """Returns the next."""
+        self.scores.note_checkpoint(copy, self.points[copy], self.episodes[copy].game)
+        self.points[copy] = min(self.points[copy] + 1, len(self.scores.checkpoints) - 1)
+        return int(self.scores.checkpoints[self.points[copy]])
 
     @cold
     def _end(self, copy: int) -> None:
@@ -140,17 +148,30 @@ class Fleet(Generic[E, S]):
     @cold
     def arrivals(self) -> Cube:
         """Those of the latest action, as a `FeedbackBatch` has them."""
-        arrivals, counts, most = self.inbox.arrivals, np.zeros(len(self.paid), np.int64), 0
-        for place in range(0, self.inbox.used, 4):
-            counts[int(arrivals[place])] += 1
-            most = max(most, counts[int(arrivals[place])])
-        batch = np.full((len(self.paid), most, 3), -1.0)
-        for place in range(self.inbox.used - 4, -4, -4):
-            copy = int(arrivals[place])
-            counts[copy] -= 1
-            for column in range(3):
-                batch[copy, counts[copy], column] = arrivals[place + 1 + column]
+        batch = np.full((len(self.paid), self._count_arrivals(), 3), -1.0)
+        self._fill(batch)
         return batch
+
+    @hot
+    def _count_arrivals(self) -> int:
+        """Returns the most that a copy has."""
+        arrivals, counts, most = self.inbox.arrivals, self.counts, 0
+        for arrival in range(self.inbox.used >> 2):
+            copy = int(arrivals[4 * arrival])
+            counts[copy] += 1
+            most = max(most, counts[copy])
+        return most
+
+    @hot
+    def _fill(self, batch: Cube) -> None:
+        """From the last, which counts each copy back down to 0."""
+        arrivals, counts, place = self.inbox.arrivals, self.counts, self.inbox.used
+        while place:
+            place -= 4
+            copy = int(arrivals[place])
+            row = counts[copy] = counts[copy] - 1
+            batch[copy, row, 0], batch[copy, row, 1] = arrivals[place + 1], arrivals[place + 2]
+            batch[copy, row, 2] = arrivals[place + 3]
 
     @hot
     def reveal(self, cells: Cells) -> None:
