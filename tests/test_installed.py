@@ -19,7 +19,11 @@ pytestmark = pytest.mark.xdist_group("installed")  # one worker, and so one inst
 
 NEEDS_MORE = re.compile(r"^(from|import) (river|pymab|mabwiser|pandas|stable_baselines3|delayed_bandit_env\.rl)", re.M)
 PROGRAMS = {
-    **{page.name: "\n".join(block for block in python_blocks(page) if not NEEDS_MORE.search(block)) for page in PAGES},
+    **{
+        page.name: "\n".join(block for block in python_blocks(page) if not NEEDS_MORE.search(block))
+        for page in PAGES
+        if page.name != "policies.md"  # every block builds on its first, which needs torch
+    },
     **{path.name: code for path in EXAMPLES if not NEEDS_MORE.search(code := path.read_text(encoding="utf-8"))},
 }
 MY_MODULE = """
