@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from delayed_bandit_env.checks import InputError
+from delayed_bandit_env.checks import MAX_HOLD, InputError
 from delayed_bandit_env.evidence.rows import WIDTH
 
 SHIPPED = Path(__file__).with_name("learned.json")
@@ -30,7 +30,7 @@ class Weights(BaseModel):
     """The command, with its seed."""
     informed: bool
     """False only if it was trained on the random family alone."""
-    hold: float = Field(ge=0, le=1e6)
+    hold: float = Field(ge=0, le=MAX_HOLD)
     temperature: float = Field(ge=0, le=1e6)
     """Arms are drawn in proportion to exp(score / temperature). At 0 the best is played."""
     layers: list[Layer] = Field(min_length=1)

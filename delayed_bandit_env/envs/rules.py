@@ -28,6 +28,17 @@ from delayed_bandit_env.text import build
 TASKS = "DelayedTasks-v0"
 MOST_ROWS = 2**18
 """Of `"arms"`, over all copies. Each takes 3 KB."""
+_NEEDS_ROWS = 'needs observation="arms", which masks the padding'
+
+
+def checked_setup(observation: str, hold: float, max_arms: int | None) -> tuple[str, float, int | None]:
+    """What a policy sees and how long it acts: the settings that its training and its scoring share."""
+    observation = checks.one_of("observation", observation, observations.FORMS)
+    hold = checks.number("hold", hold, 0, checks.MAX_HOLD)
+    max_arms = None if max_arms is None else checks.whole("max_arms", max_arms, 1, checks.MAX_ARMS)
+    if max_arms and observation != "arms":
+        raise InputError(f"max_arms {_NEEDS_ROWS}")
+    return observation, hold, max_arms
 
 
 class Start(NamedTuple):
@@ -53,12 +64,10 @@ class Rules:
         critic: bool,
         settings: dict[str, Any],
     ) -> None:
-        self.observation = checks.one_of("observation", observation, observations.FORMS)
-        self.reward = checks.one_of("reward", reward, REWARDS)
-        self.hold, self.critic = checks.number("hold", hold, 0, 1e6), checks.flag("critic", critic)
-        max_arms = None if max_arms is None else checks.whole("max_arms", max_arms, 1, checks.MAX_ARMS)
-        if observation != "arms" and (max_arms or preset == TASKS):
-            raise InputError(f'{"max_arms" if max_arms else TASKS} needs observation="arms", which masks the padding')
+        self.observation, self.hold, max_arms = checked_setup(observation, hold, max_arms)
+        self.reward, self.critic = checks.one_of("reward", reward, REWARDS), checks.flag("critic", critic)
+        if preset == TASKS and observation != "arms":
+            raise InputError(f"{TASKS} {_NEEDS_ROWS}")
 
         def tasks(tasks: TasksLike = "random") -> Tasks:
             return Tasks(tasks, max_arms)

@@ -57,7 +57,7 @@ def export(
     content = {
         "made_by": made_by,
         "informed": True if informed is None else checks.flag("informed", informed),
-        "hold": checks.number("hold", hold, 0, 1e6),
+        "hold": checks.number("hold", hold, 0, checks.MAX_HOLD),
         "temperature": 1.0 if temperature is None else checks.number("temperature", temperature, 0, 1e6),
         "layers": layers,
     }

@@ -8,7 +8,7 @@ import gymnasium as gym
 
 from delayed_bandit_env import checks
 from delayed_bandit_env.checks import InputError
-from delayed_bandit_env.envs.observations import FORMS
+from delayed_bandit_env.envs.rules import checked_setup
 from delayed_bandit_env.players.answers import RETURNS, Meaning
 from delayed_bandit_env.players.calls import Callee
 from delayed_bandit_env.players.descriptions import Description, is_informed, name_of_callable, tag
@@ -88,13 +88,7 @@ class TrainedPolicy(BarePolicy):
             raise InputError(f"initial_state must be a function of the number of runs, not {initial_state!r:.80}")
         if name is not None and not (isinstance(name, str) and name.strip()):
             raise InputError(f"name must be some text, not {name!r:.80}")
-        self.setup = Setup(
-            checks.one_of("observation", observation, FORMS),
-            checks.number("hold", hold, 0, 1e6),
-            None if max_arms is None else checks.whole("max_arms", max_arms, 1, checks.MAX_ARMS),
-        )
-        if max_arms and observation != "arms":
-            raise InputError('max_arms needs observation="arms", which masks the padding')
+        self.setup = Setup(*checked_setup(observation, hold, max_arms))
         if isinstance(wrap, gym.Env):
             _require_same_setup(self.setup, setup_of(wrap))
         frozen_wrap(wrap)  # to refuse it now

@@ -15,6 +15,7 @@ from delayed_bandit_env.envs.episode import REGRETS
 from delayed_bandit_env.envs.observations import as_set
 from delayed_bandit_env.envs.stakes import CRITIC_WIDTH
 from delayed_bandit_env.envs.vector import DelayedBanditVectorEnv
+from delayed_bandit_env.players.batches import rows
 from delayed_bandit_env.wrappers.centre_reward import RunningCentre
 
 
@@ -67,7 +68,7 @@ class BanditVecEnv(VecEnv):
         infos: list[dict[str, Any]] = [{} for _ in range(self.num_envs)]
         if ended.any():
             for copy in np.flatnonzero(ended).tolist():
-                infos[copy] = self._last_info(copy) | {"terminal_observation": _row(observations, copy)}
+                infos[copy] = self._last_info(copy) | {"terminal_observation": rows(observations, copy)}
             envs.begin(ended)
             self._returns[ended], observations = 0, self._observations()
         return observations, rewards.astype(np.float32), ended, infos
@@ -105,9 +106,3 @@ class BanditVecEnv(VecEnv):
 
     def env_is_wrapped(self, wrapper_class: object, indices: Any = None) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
-
-
-def _row(observations: Any, copy: int) -> Any:
-    if isinstance(observations, dict):
-        return {name: rows[copy] for name, rows in observations.items()}
-    return observations[copy]
